@@ -1,0 +1,48 @@
+"""Writing files that appear whole or not at all, and tables whose text stays text."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+# A spreadsheet runs a cell that starts with one of these; an apostrophe before it stops that.
+# Text that starts with an apostrophe gets one too, so that removing one always restores it.
+FORMULA = r"^(['=+\-@\t\r])"
+ROWS_AT_ONCE = 200_000
+
+
+@contextmanager
+def whole(path: Path) -> Iterator[Path]:
+    """A draft path to write to, which becomes `path` only if the block finishes."""
+    draft = path.with_name(f".{path.name}.draft")
+    try:
+        yield draft
+        os.replace(draft, path)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def write_text(text: str, path: Path) -> None:
+    with whole(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+
+
+def write_csv(table: pd.DataFrame, path: Path) -> None:
+    """Write every digit, a blank for a missing value, and text that no spreadsheet will run."""
+    text = [name for name, kind in table.dtypes.items() if kind.kind == "O"]
+    with whole(path) as draft, draft.open("wb") as file:
+        for start in range(0, max(len(table), 1), ROWS_AT_ONCE):
+            rows = table.iloc[start : start + ROWS_AT_ONCE]
+            safe = {
+                name: rows[name].astype("string").str.replace(FORMULA, r"'\1", regex=True)
+                for name in text
+            }
+            pyarrow.csv.write_csv(
+                pa.Table.from_pandas(rows.assign(**safe), preserve_index=False),
+                file,
+                pyarrow.csv.WriteOptions(include_header=start == 0),
+            )

@@ -1,0 +1,1 @@
+"""Figures. Each plot takes and returns matplotlib Axes."""
