@@ -1,0 +1,1 @@
+"""The tables that users bring: physicians, their ties, their judgements and observed curves."""

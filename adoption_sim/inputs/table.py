@@ -1,0 +1,229 @@
+"""The one table reader: it finds the header by its known names, and interprets the values."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, TypeAlias
+
+import numpy as np
+
+from adoption_sim.errors import InputError
+from adoption_sim.inputs import sheets
+from adoption_sim.inputs.numerals import decimal_mark, matches, read_numerals
+
+if TYPE_CHECKING:
+    import pandas as pd
+    import pyarrow as pa
+
+Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
+NOTE = r"(?i)^(# |\* |(sources?|notes?) ?:)"
+TOTAL = r"(?i)^((grand )?totals?|sum|average|mean):?$"
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """The known columns of a file, without its empty rows."""
+
+    name: str
+    rows: np.ndarray  # each row's number, as a spreadsheet shows it
+    cells: dict[str, pa.Array]  # text, by column
+    headings: dict[str, str]  # as typed, by column
+    extra: list[str]  # the headings of the other columns
+    mark: str | None  # the decimal one, if known
+
+    def __contains__(self, column: str) -> bool:
+        return column in self.cells
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    def error(self, index: int, problem: str) -> InputError:
+        return InputError(f"{self.name}, row {self.rows[index]}: {problem}")
+
+    def refuse(self, wrong: np.ndarray, column: str, mend: str | Callable[[int], str]) -> None:
+        """Stop at the first wrong row, quoting its cell. `mend` may depend on the row's index."""
+        if wrong.any():
+            index, others = int(wrong.argmax()), int(wrong.sum()) - 1
+            cell = self.cells[column][index].as_py()
+            raise self.error(
+                index,
+                f"{column} is {repr(cell[:60]) if cell else 'blank'}. "
+                + (mend if isinstance(mend, str) else mend(index))
+                + (f" The same goes for {others:,} more below." if others else ""),
+            )
+
+    def refuse_near_misses(self, optional: Iterable[str]) -> None:
+        """Stop at an extra column that seems meant for one whose absence would go unnoticed."""
+        for column in (column for column in optional if column not in self):
+            wanted = set(column.split("_"))
+            for heading in self.extra:
+                words = set(_words(heading))
+                alike = difflib.SequenceMatcher(None, _key(heading), _key(column)).ratio() >= 0.8
+                # An age_group is an ordinary extra column; "patients a month" is not.
+                if alike or (words and column != "group" and (words <= wanted or wanted <= words)):
+                    raise InputError(
+                        f"{self.name}: the column {heading!r} would be ignored. Did you mean "
+                        f"{column}? If not, remove it or give it a name less like that."
+                    )
+
+    def blank(self, column: str) -> np.ndarray:
+        return _blank(self.cells[column])
+
+    def text(self, column: str) -> tuple[str, ...]:
+        return tuple(self.cells[column].to_numpy(zero_copy_only=False))
+
+    def ids(self) -> tuple[str, ...]:
+        """The id column as typed, or 1, 2, ... if there is none."""
+        if "id" not in self:
+            return tuple(map(str, range(1, len(self) + 1)))
+        self.refuse(self.blank("id"), "id", "Give every row an id, or delete the row.")
+        codes = self.cells["id"].dictionary_encode().indices.to_numpy()
+        first = np.unique(codes, return_index=True)[1][codes]
+        self.refuse(
+            first != np.arange(len(self)),
+            "id",
+            lambda i: f"So is that of row {self.rows[first[i]]}: give each row its own id.",
+        )
+        return self.text("id")
+
+    def numbers(self, column: str, percent: bool = False) -> np.ndarray:
+        """Finite numbers, and NaN for a blank. `percent` lets 35% stand for 0.35."""
+        read = read_numerals(self.cells[column], self.mark)
+        self.refuse(read.unreadable | np.isinf(read.values), column, "Write a finite number.")
+        self.refuse(
+            read.ambiguous,
+            column,
+            "That mark could separate thousands or decimals. Leave it out for thousands, or add "
+            "a 0 at the end for decimals.",
+        )
+        values = read.values
+        if not percent:
+            self.refuse(
+                read.percent,
+                column,
+                lambda i: (
+                    f"That could mean {100 * values[i]:g} or {values[i]:g}. "
+                    "Write the one you mean, without the % sign."
+                ),
+            )
+        elif "%" in self.headings[column]:
+            bare = ~read.percent & (values > 0)
+            self.refuse(
+                bare & ~(values[bare] > 1).any(),
+                column,
+                "Under a heading with %, that could be a share or a percentage. Take the % out "
+                "of the heading, and put it after any value that is a percentage.",
+            )
+            values[bare] = [float(f"{value:.15f}e-2") for value in values[bare]]
+        return values
+
+    def shares(self, column: str, strict: bool = False) -> np.ndarray:
+        """Numbers from 0 to 1, or with `strict` between them."""
+        values = self.numbers(column, percent=True)
+        span = "above 0 and below 1" if strict else "from 0 to 1"
+        self.refuse(
+            (values <= 0) | (values >= 1) if strict else (values < 0) | (values > 1),
+            column,
+            lambda i: (
+                f"It must be {span}."
+                + (
+                    f" Did you mean {values[i] / 100:g} or {values[i]:g}%?"
+                    * (1 < values[i].item() < 100)
+                )
+            ),
+        )
+        return values
+
+    def counts(self, column: str, least: int, most: int) -> np.ndarray:
+        values = self.numbers(column)
+        wrong = (values < least) | (values > most) | (values % 1 > 0)
+        self.refuse(wrong, column, f"It must be a whole number from {least:,} to {most:,}.")
+        return values
+
+
+def read_table(
+    source: Source, text: Sequence[str], numbers: Sequence[str] = (), pattern: str | None = None
+) -> Table:
+    """Read the columns named in `text` and `numbers`, and those of numbers that fit `pattern`."""
+    import pyarrow.compute as pc
+
+    known = {_key(column): column for column in (*text, *numbers)}
+
+    def column_of(heading: str) -> str | None:
+        key = _key(heading)
+        return key if pattern and re.fullmatch(pattern, key) else known.get(key)
+
+    def score(row: Sequence[str]) -> int:
+        return len({column_of(cell) for cell in row} - {None})
+
+    if isinstance(source, str | os.PathLike):
+        name, sheet = Path(source).name, sheets.from_file(Path(source), score)
+    else:
+        name, sheet = "DataFrame", sheets.from_frame(source)
+    if not score(sheet.header):
+        begins = (
+            f" It begins {', '.join(sheet.header)[:60]!r}." if sheet.header else " It is empty."
+        )
+        raise InputError(
+            f"{name} has no header with any of the columns {', '.join(known.values())}.{begins} "
+            'Name the columns in a row above the values, and save it as "CSV UTF-8" or xlsx.'
+        )
+
+    columns = [pc.utf8_trim_whitespace(column) for column in sheet.columns]
+    filled = np.sum([~_blank(column) for column in columns], axis=0)
+    if not filled.any():
+        raise InputError(f"{name} has a header but no rows. Add the values below it.")
+    cells, headings, extra = {}, {}, []
+    for heading, values in zip(sheet.header, columns, strict=True):
+        if (column := column_of(heading)) is None:
+            extra.append(heading)
+        elif column in cells:
+            raise InputError(f"{name} has two {column} columns. Remove or rename one.")
+        else:
+            cells[column], headings[column] = values.filter(filled > 0), heading
+    mark = decimal_mark((cells[column] for column in cells if column not in text), sheet.point)
+    table = Table(name, sheet.rows[filled > 0], cells, headings, extra, mark)
+    first = next(column for column in columns if not _blank(column).all())
+    _refuse_stray_rows(table, first.filter(filled > 0), filled[filled > 0])
+    return table
+
+
+def _refuse_stray_rows(table: Table, first: pa.Array, filled: np.ndarray) -> None:
+    """A note, a total or a second header would otherwise pass for a physician."""
+    import pyarrow.compute as pc
+
+    alone = (filled == 1) & (filled.max() > 1)
+    stray = np.zeros(len(table), bool)
+    stray[alone] = matches(first.filter(alone), NOTE)
+    set_apart = len(table) > 1 and table.rows[-1] > table.rows[-2] + 1
+    stray[-1] |= (alone[-1] and set_apart) or matches(first[-1:], TOTAL)[0]
+    if len(table.cells) > 1:
+        echoes = [pc.equal(table.cells[c], table.headings[c].strip()) for c in table.cells]
+        stray |= np.all([echo.to_numpy(zero_copy_only=False) for echo in echoes], axis=0)
+    if stray.any():
+        index = int(stray.argmax())
+        raise table.error(
+            index,
+            f"{first[index].as_py()[:60]!r} looks like a note, a total or a second header. "
+            "Delete the row or, if it is data, move it up among the others.",
+        )
+
+
+def _blank(cells: pa.Array) -> np.ndarray:
+    import pyarrow.compute as pc
+
+    return pc.binary_length(cells).to_numpy() == 0
+
+
+def _words(heading: str) -> list[str]:
+    return re.findall(r"\d+[.]\d+|\d+|[^\W\d_]+", heading.casefold())
+
+
+def _key(heading: str) -> str:
+    """The same for `prior_mean`, `Prior mean` and `priorMean`."""
+    return "".join(_words(heading))
