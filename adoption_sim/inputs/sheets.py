@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     import pandas as pd
     import pyarrow as pa
 
-WORKBOOKS = {".xlsx", ".xlsm", ".xls", ".ods"}
+WORKBOOKS = {".xlsx", ".xlsm", ".xls"}
 HEADER_WITHIN = 100  # rows
 Score = Callable[[Sequence[str]], int]  # how many known column names a row holds
 
@@ -59,9 +59,9 @@ def _from_workbook(data: bytes, name: str, score: Score) -> Sheet:
 
     try:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
+        tabs = [book.get_sheet_by_name(title, load_merged_cells=True) for title in book.sheet_names]
         grids = {
-            title: book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-            for title in book.sheet_names
+            tab.name: tab.to_python(skip_empty_area=False, preserve_errors=True) for tab in tabs
         }
     except CalamineError as error:
         raise InputError(f"{name} is not a workbook ({error}). Save it again as xlsx.") from None
@@ -74,7 +74,12 @@ def _from_workbook(data: bytes, name: str, score: Score) -> Sheet:
             "Save the one you mean as a file of its own."
         )
     _, row, header = headers[first]
-    body = grids[first][row:]
+    # A cell merged down several rows, as a group's name often is, holds for each of them.
+    grid = grids[first]
+    for (top, column), (bottom, _) in tabs[list(grids).index(first)].merged_cell_ranges or ():
+        for cells in grid[top + 1 : bottom + 1] if top >= row and column < len(header) else ():
+            cells[column] = grid[top][column]
+    body = grid[row:]
     return Sheet(header, _columns(body, len(header)), np.arange(len(body)) + row + 1)
 
 

@@ -21,7 +21,8 @@ if TYPE_CHECKING:
     import pyarrow as pa
 
 Source: TypeAlias = "str | os.PathLike[str] | pd.DataFrame"
-NOTE = r"(?i)^(# |\* |(sources?|notes?) ?:)"
+NOTE = r"(?i)^(```|# |\* |(sources?|notes?) ?:)"
+SYNONYMS = {"demand": "threshold", "caseload": "patients"}
 TOTAL = r"(?i)^((grand )?totals?|sum|average|mean):?$"
 
 
@@ -60,9 +61,9 @@ class Table:
     def refuse_near_misses(self, optional: Iterable[str]) -> None:
         """Stop at an extra column that seems meant for one whose absence would go unnoticed."""
         for column in (column for column in optional if column not in self):
-            wanted = set(column.split("_"))
+            wanted = set(_words(column))
             for heading in self.extra:
-                words = set(_words(heading))
+                words = {SYNONYMS.get(word, word) for word in _words(heading)}
                 alike = difflib.SequenceMatcher(None, _key(heading), _key(column)).ratio() >= 0.8
                 # An age_group is an ordinary extra column; "patients a month" is not.
                 if alike or (words and column != "group" and (words <= wanted or wanted <= words)):
@@ -125,18 +126,14 @@ class Table:
     def shares(self, column: str, strict: bool = False) -> np.ndarray:
         """Numbers from 0 to 1, or with `strict` between them."""
         values = self.numbers(column, percent=True)
-        span = "above 0 and below 1" if strict else "from 0 to 1"
-        self.refuse(
-            (values <= 0) | (values >= 1) if strict else (values < 0) | (values > 1),
-            column,
-            lambda i: (
-                f"It must be {span}."
-                + (
-                    f" Did you mean {values[i] / 100:g} or {values[i]:g}%?"
-                    * (1 < values[i].item() < 100)
-                )
-            ),
-        )
+
+        def mend(index: int) -> str:
+            value, span = values[index], "above 0 and below 1" if strict else "from 0 to 1"
+            hint = f" Did you mean {value / 100:g} or {value:g}%?" if 1 < value < 100 else ""
+            return f"It must be {span}.{hint}"
+
+        outside = (values <= 0) | (values >= 1) if strict else (values < 0) | (values > 1)
+        self.refuse(outside, column, mend)
         return values
 
     def counts(self, column: str, least: int, most: int) -> np.ndarray:
