@@ -14,6 +14,8 @@ if TYPE_CHECKING:
     from adoption_sim.scenario import Action as Action
     from adoption_sim.scenario import Scenario as Scenario
     from adoption_sim.simulation import simulate as simulate
+    from adoption_sim.studies.elicit import elicit as elicit
+    from adoption_sim.studies.trial_size import trial_size as trial_size
 
 # Mesa, Numba and pandas take seconds to import, so each name loads on first use.
 _HOMES = {
@@ -23,7 +25,9 @@ _HOMES = {
     "Physician": "agents",
     "Result": "result",
     "Scenario": "scenario",
+    "elicit": "studies.elicit",
     "simulate": "simulation",
+    "trial_size": "studies.trial_size",
 }
 __all__ = ["InputError", "__version__", *_HOMES]
 
