@@ -1,0 +1,159 @@
+"""What a physician does in a period: treat, hear, learn, decide.
+
+Each step runs over the lanes lo..hi: a tile in the compiled engine, one lane for a Mesa agent.
+"""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from adoption_sim.kernel.binomial import draw_binomials
+from adoption_sim.kernel.exceedance import demand, judge_exceedance, posterior_mean
+from adoption_sim.kernel.jit import compiled, each, inlined
+from adoption_sim.kernel.layout import (
+    BELIEF,
+    CONVINCED,
+    COUNT,
+    FAMILIARITY,
+    LUCK,
+    MANDATE,
+    NEWS_COUNT,
+    OUTCOME,
+    PATIENTS,
+    PEER_OUTCOME,
+    PEER_TREATED,
+    PEER_USING,
+    PRIOR_MEAN,
+    PRIOR_STRENGTH,
+    RESPONSE,
+    TIE,
+    TOTAL,
+    TREATED,
+    TRIAL_SHARE,
+    VERDICT,
+)
+from adoption_sim.kernel.memory import familiarise, remember
+from adoption_sim.kernel.random import branch, mix, normal, purpose, uniform
+
+WHO_IS_TREATED, HOW_THEY_FARE = purpose("treated"), purpose("outcomes")
+
+
+@inlined
+def is_using(convinced: float, mandate: float) -> bool:
+    return convinced + mandate > 0
+
+
+@inlined
+def has_given_up(count: float, total: float, standard: float, limit: float) -> bool:
+    """Is the evidence alone further below standard care than `limit` * √count?"""
+    shortfall = count * (standard - TIE) - total
+    return (shortfall > 0) & (shortfall * shortfall > limit * limit * count)
+
+
+@compiled
+def choose(
+    x: np.ndarray, keys: np.ndarray, rules: Any, marks: np.ndarray, period: int, lo: int, hi: int
+) -> None:
+    """Users give the treatment to every patient; others try it on some, until they give up."""
+    standard, limit = rules.standard, rules.give_up * rules.sigma
+    by_chance = 0
+    for i in each(lo, hi):
+        using = is_using(x[CONVINCED, i], x[MANDATE, i])
+        refuses = (x[MANDATE, i] < 0) | has_given_up(x[COUNT, i], x[TOTAL, i], standard, limit)
+        trying = x[TRIAL_SHARE, i]
+        share = 1.0 if using else 0.0 if refuses else trying
+        x[TREATED, i] = x[PATIENTS, i] * share
+        x[VERDICT, i] = share
+        by_chance += (share > 0) & (share < 1)
+    if by_chance:
+        salt = branch(WHO_IS_TREATED, period)
+        for i in each(lo, hi):
+            x[LUCK, i] = uniform(mix(keys[i] + salt))
+        # Drawing for everyone is faster than branching on who needs it.
+        draw_binomials(x[PATIENTS], x[TRIAL_SHARE], x[LUCK], x[OUTCOME], marks[0], lo, hi)
+        for i in each(lo, hi):
+            drawn, certain = x[OUTCOME, i], x[TREATED, i]
+            x[TREATED, i] = drawn if (x[VERDICT, i] > 0) & (x[VERDICT, i] < 1) else certain
+
+
+@compiled
+def observe(
+    x: np.ndarray, keys: np.ndarray, rules: Any, marks: np.ndarray, period: int, lo: int, hi: int
+) -> None:
+    """The sum of the treated patients' outcomes."""
+    salt, sigma = branch(HOW_THEY_FARE, period), rules.sigma
+    if rules.binary:
+        for i in each(lo, hi):
+            x[LUCK, i] = uniform(mix(keys[i] + salt))
+        draw_binomials(x[TREATED], x[RESPONSE], x[LUCK], x[OUTCOME], marks[1], lo, hi)
+    else:
+        for i in each(lo, hi):
+            x[LUCK, i] = normal(mix(keys[i] + salt))
+        for i in each(lo, hi):
+            n = x[TREATED, i]
+            x[OUTCOME, i] = n * x[RESPONSE, i] + sigma * math.sqrt(n) * x[LUCK, i]
+
+
+@compiled
+def hear(x: np.ndarray, rules: Any, ties: Any, said: np.ndarray, lo: int, hi: int) -> None:
+    """Sum colleagues' first-hand outcomes. `said` holds running totals along the lanes."""
+    for i in each(lo, hi):
+        treated = outcome = using = 0.0
+        for run in each(ties.first_run[i], ties.first_run[i + np.uint64(1)]):
+            start, stop = ties.runs[run, 0], ties.runs[run, 1]
+            treated += said[stop, 0] - said[start, 0]
+            outcome += said[stop, 1] - said[start, 1]
+            if rules.conformity:
+                using += said[stop, 2] - said[start, 2]
+        x[PEER_TREATED, i], x[PEER_OUTCOME, i] = treated, outcome
+        if rules.conformity:
+            x[PEER_USING, i] = using / max(ties.colleagues[i], 1)
+
+
+@compiled
+def learn(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
+    """Bayes' rule for a conjugate prior: add the new evidence's weighted count and sum."""
+    if rules.remembers:
+        remember(x, rules, lo, hi)
+        return
+    weight = rules.weight
+    for part in range(2):  # the count, then the total
+        known, own = x[COUNT + part], x[TREATED + part]
+        peers, news = x[PEER_TREATED + part], x[NEWS_COUNT + part]
+        if rules.connected or rules.news:
+            for i in each(lo, hi):
+                known[i] += own[i] + weight * peers[i] + news[i]
+                news[i] = 0
+        else:
+            for i in each(lo, hi):
+                known[i] += own[i]
+
+
+@compiled
+def believe(x: np.ndarray, rules: Any, familiarity: np.ndarray, lo: int, hi: int) -> None:
+    """The mean that the physician acts on."""
+    for i in each(lo, hi):
+        x[BELIEF, i] = posterior_mean(
+            x[PRIOR_MEAN, i], x[PRIOR_STRENGTH, i], x[COUNT, i], x[TOTAL, i]
+        )
+    if rules.mixes:
+        familiarise(x, familiarity, lo, hi)
+        for i in each(lo, hi):
+            weight = x[FAMILIARITY, i]
+            x[BELIEF, i] = weight * x[BELIEF, i] + (1 - weight) * x[PRIOR_MEAN, i]
+
+
+@compiled
+def decide(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
+    """Convinced while the statistic exceeds its bar, which inertia lowers for those who are."""
+    inertia, conformity = rules.inertia, rules.conformity
+    if rules.exceedance:
+        judge_exceedance(x, rules, lo, hi)
+    else:
+        for i in each(lo, hi):
+            bar = demand(x, conformity, i) - inertia * x[CONVINCED, i]
+            x[VERDICT, i] = x[BELIEF, i] > bar + TIE
+    stays = not rules.reversible
+    for i in each(lo, hi):
+        x[CONVINCED, i] = (x[VERDICT, i] > 0) | (stays & (x[CONVINCED, i] > 0))
