@@ -1,4 +1,4 @@
-"""The one error that a user's mistake raises."""
+"""What a user's mistake raises."""
 
 import difflib
 from collections.abc import Iterable
@@ -6,6 +6,10 @@ from collections.abc import Iterable
 
 class InputError(ValueError):
     """A mistake in a scenario, a file or an argument. The message names the place and the mend."""
+
+
+class ScenarioWarning(UserWarning):
+    """Valid settings that may not do what was meant."""
 
 
 def suggest(word: str, known: Iterable[str]) -> str:

@@ -1,0 +1,153 @@
+"""Checks that span the scenario's tables, made on every cell before any runs."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from adoption_sim.errors import suggest
+from adoption_sim.inputs.physicians import Panel
+from adoption_sim.scenario import limits
+from adoption_sim.scenario.actions import Action, Registry
+from adoption_sim.scenario.fields import (
+    INNER_SHARE,
+    SHARE,
+    Mistake,
+    check_share_spread,
+    mean_of,
+    varying,
+    within,
+)
+from adoption_sim.scenario.groups import Stratum
+
+if TYPE_CHECKING:
+    from adoption_sim.scenario.scenario import Scenario
+
+NO_POLICY = "no policy"
+NEEDED = "has no default with a continuous outcome. Give it on the outcome's scale."
+
+
+def check(cell: "Scenario") -> None:
+    (_check_binary if cell.treatment.binary else _check_continuous)(cell)
+    if cell.population.file and cell.population.file.binary != cell.treatment.binary:
+        raise Mistake("treatment.outcome", "the population file was read for the other outcome.")
+    if cell.decision.rule == "exceedance":
+        within("decision.inertia", SHARE, cell.decision.inertia)
+    if len(cell.strata) > limits.GROUPS:
+        raise Mistake("population.groups", f"there can be at most {limits.GROUPS:,} groups.")
+    _check_network(cell)
+    _check_policies(cell)
+    if cell.population.size > limits.HELD_PHYSICIANS and not cell.separable:
+        raise Mistake(
+            "population.size",
+            f"with a network, a registry or a reach below 1 the limit is {limits.HELD_PHYSICIANS:,}.",
+        )
+
+
+def in_file(panel: Panel | None, *keys: str) -> bool:
+    """Does every row of the population file give one of these settings?"""
+    given = [~np.isnan(panel.settings[key]) for key in keys if panel and key in panel.settings]
+    return bool(given) and bool(np.any(given, axis=0).all())
+
+
+def _check_binary(cell: "Scenario") -> None:
+    treatment = cell.treatment
+    if treatment.outcome_sd is not None:
+        raise Mistake(
+            "treatment.outcome_sd", 'is for outcome = "continuous". Set that, or remove it.'
+        )
+    within("treatment.effect", varying(SHARE), treatment.effect)
+    within("treatment.standard", INNER_SHARE, treatment.standard)
+    within("decision.inertia", SHARE, cell.decision.inertia)
+    within("network.conformity", SHARE, abs(cell.network.conformity))
+    for stratum in cell.strata:
+        settings, mean = stratum.settings, stratum.settings["prior_mean"]
+        within(_home(stratum, "prior_mean"), INNER_SHARE, mean)
+        if settings["threshold"] is not None:
+            within(stratum.homes["threshold"], varying(SHARE), settings["threshold"])
+        if in_file(cell.population.file, "prior_mean"):
+            continue
+        within(_home(stratum, "heterogeneity"), check_share_spread, mean, settings["heterogeneity"])
+        if settings["prior_sd"] is not None:
+            within(
+                stratum.homes["prior_sd"], check_share_spread, mean, mean_of(settings["prior_sd"])
+            )
+
+
+def _home(stratum: Stratum, key: str) -> str:
+    return stratum.homes.get(key, f"population.{key}")
+
+
+def _check_continuous(cell: "Scenario") -> None:
+    for key in ("outcome_sd", "effect", "standard"):
+        if key not in cell.treatment.model_fields_set:
+            raise Mistake(f"treatment.{key}", NEEDED)
+    if any(section.prior for section in (cell.population, *cell.population.groups)):
+        raise Mistake("population.prior", "is a Beta. Give prior_mean and prior_sd instead.")
+    for stratum in cell.strata:
+        for key in ("prior_mean", "heterogeneity"):
+            if key not in stratum.homes and not in_file(cell.population.file, "prior_mean"):
+                raise Mistake(f"population.{key}", NEEDED)
+
+
+def _check_network(cell: "Scenario") -> None:
+    network, size, panel = cell.network, cell.population.size, cell.population.file
+    if (
+        network.kind in ("practices", "ring", "small_world", "scale_free")
+        and network.degree >= size
+    ):
+        raise Mistake("network.degree", f"must be below population.size ({size:,}).")
+    if (
+        network.kind in ("ring", "small_world", "scale_free")
+        and size * network.degree > limits.TIES
+    ):
+        raise Mistake(
+            "network.degree",
+            f"physicians × degree is past the limit of {limits.TIES:,}. Lower either, "
+            "or use practices or a complete network, which have no such limit.",
+        )
+    if network.by_group and not cell.group_names:
+        raise Mistake("network.by_group", "there are no groups. Add some, or remove it.")
+    if network.file is None:
+        return
+    if panel and size != len(panel.ids):
+        raise Mistake(
+            "population.size",
+            f"an edge list ties the file's own {len(panel.ids):,} physicians, so they cannot be "
+            "resampled. Remove size.",
+        )
+    if panel and (strangers := set(network.file.ids).difference(panel.ids)):
+        raise Mistake("network.file", f"{min(strangers)!r} is not an id in {panel.name}.")
+    if size < len(network.file.ids):
+        raise Mistake(
+            "population.size", f"the edge list names {len(network.file.ids):,}. Remove size."
+        )
+
+
+def _check_policies(cell: "Scenario") -> None:
+    names = {NO_POLICY}
+    for place, event in enumerate(cell.events):
+        within(f"events.{place}", _check_action, event, cell)
+    for policy in cell.policies:
+        if policy.name in names:
+            raise Mistake(f"policies.{policy.name}", "this name is taken. Give the policy another.")
+        names.add(policy.name)
+        for place, action in enumerate(policy.actions):
+            within(f"policies.{policy.name}.actions.{place}", _check_action, action, cell)
+
+
+def _check_action(action: Action, cell: "Scenario") -> None:
+    action.check(cell.treatment.binary)
+    if action.at > cell.periods:
+        raise Mistake(
+            "at", f"is after the last period ({cell.periods}). Lower it, or raise periods."
+        )
+    if action.group is not None and action.group not in cell.group_names:
+        mend = suggest(action.group, cell.group_names)
+        raise Mistake("group", f"no group is called {action.group!r}. {mend}")
+    if action.target == "most_connected" and cell.network.kind == "none":
+        raise Mistake("target", "most_connected needs a network. Set network.kind.")
+    waits = min(action.delay, cell.periods) if isinstance(action, Registry) else 0
+    if waits * cell.population.size > limits.DELAYED_OUTCOMES:
+        raise Mistake(
+            "delay", f"physicians × delay is past the limit of {limits.DELAYED_OUTCOMES:,}."
+        )

@@ -1,0 +1,85 @@
+"""Dotted keys, such as `population.prior_strength` or `policies.Fund a trial.trial.patients`."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from adoption_sim.errors import suggest
+from adoption_sim.scenario.fields import Mistake, Section
+from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS, BetaPrior
+from adoption_sim.scenario.sweep import OWN_TABLES, flat
+
+
+def changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
+    """A copy with these keys set. Parts that are untouched are shared, and not checked again."""
+    for key, value in changes.items():
+        try:
+            settings = _put(_unswept(settings, key), key, value)
+        except ValueError as error:
+            raise Mistake(key, str(error)) from None
+    if "network.kind" in changes:
+        # So that kinds can be swept, a new kind drops the settings that it has no use for.
+        network = settings["network"]
+        if network["kind"] == "none":
+            settings["network"] = {"kind": "none"}
+        elif network["kind"] != "file":
+            settings["network"] = {k: v for k, v in network.items() if k not in EDGE_LIST_SETTINGS}
+    return settings
+
+
+def _unswept(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    """Left in the sweep, a key's new value would be overridden in every cell."""
+    for table in ("sweep", "ensemble"):
+        if settings.get(table):
+            entries = flat(settings[table]).items()
+            kept = {k: values for k, values in entries if not f"{k}.".startswith(f"{key}.")}
+            settings = {**settings, table: kept}
+    return settings
+
+
+def _put(node: Any, key: str, value: Any) -> Any:
+    if isinstance(node, list | tuple):
+        index, rest = _find(node, key)
+        return [
+            *node[:index],
+            _put(node[index], rest, value) if rest else value,
+            *node[index + 1 :],
+        ]
+    if isinstance(node, Section):
+        node = node.stated()
+    elif not isinstance(node, Mapping):  # a number that gains an SD, or a table not yet there
+        node = {"mean": node, "sd": 0} if node is not None and key in ("mean", "sd") else {}
+    head, _, rest = key.partition(".")
+    if "actions" in node and head not in ("name", "actions"):
+        head, rest = "actions", key
+    if head in ("set", *OWN_TABLES) and rest:  # whose own keys have dots
+        return {**node, head: {**flat(node.get(head) or {}), rest.strip('"'): value}}
+    if head in ("policies", "events", "groups", "actions") and rest:
+        return {**node, head: _put(node.get(head, ()), rest, value)}
+    return {
+        **_without_rivals(node, head),
+        head: _put(node.get(head), rest, value) if rest else value,
+    }
+
+
+def _without_rivals(node: Mapping[str, Any], key: str) -> dict[str, Any]:
+    """Stating a thing one way replaces the other ways of stating it."""
+    node = dict(node)
+    if key in RIVALS["prior"] and node.get("prior") is not None:
+        node |= BetaPrior.model_validate(node.pop("prior")).as_settings()
+    others = {"prior_strength": {"prior_sd"}, "successes": {"estimate"}, "estimate": {"successes"}}
+    return {k: v for k, v in node.items() if k not in (RIVALS | others).get(key, ())}
+
+
+def _find(items: Sequence[Any], key: str) -> tuple[int, str]:
+    """The item that the key starts with, by its name, its kind or its place from 0."""
+    tables = [item.stated() if isinstance(item, Section) else item for item in items]
+    labels = [str(table.get("name", table.get("kind"))) for table in tables]
+    for label in sorted(labels, key=len, reverse=True):  # a name may itself hold a dot
+        if f"{key}.".startswith(f"{label}."):
+            if labels.count(label) > 1:
+                raise ValueError(f"there are several of kind {label}. Give a place: 0, 1, ...")
+            return labels.index(label), key[len(label) + 1 :]
+    head, _, rest = key.partition(".")
+    if head.isdecimal() and int(head) < len(items):
+        return int(head), rest
+    raise ValueError(f"nothing here is called {head!r}. {suggest(head, labels)}")

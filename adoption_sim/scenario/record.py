@@ -1,0 +1,127 @@
+"""A scenario written out in full, defaults included, so that it means the same in any release."""
+
+import hashlib
+import html
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+import tomli_w
+
+from adoption_sim.inputs.physicians import Panel
+from adoption_sim.inputs.ties import EdgeList
+from adoption_sim.scenario.fields import Section
+from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS
+from adoption_sim.scenario.sweep import label
+
+if TYPE_CHECKING:
+    from adoption_sim.scenario.scenario import Scenario
+
+INPUTS = "inputs"  # the folder, beside a saved scenario, for copies of the files that it names
+
+
+def resolved(scenario: "Scenario") -> tuple[dict[str, Any], dict[str, Panel | EdgeList]]:
+    """Every setting as plain data, and the tables to write beside it, by relative path."""
+    tables: dict[str, Panel | EdgeList] = {}
+
+    def plain(value: Any) -> Any:
+        if isinstance(value, Section):
+            value = {key: getattr(value, key) for key in type(value).model_fields}
+        if isinstance(value, Mapping):
+            items = {key: plain(item) for key, item in value.items() if item is not None}
+            return {key: item for key, item in items.items() if item not in ({}, [])}
+        if isinstance(value, list | tuple):
+            return [plain(item) for item in value]
+        if isinstance(value, Panel | EdgeList):
+            stem = re.sub(r"[^\w-]+", "_", Path(value.name).stem) or "table"
+            while tables.setdefault(f"{INPUTS}/{stem}.csv", value) is not value:
+                stem += "_"
+            return f"{INPUTS}/{stem}.csv"
+        return value.item() if isinstance(value, np.generic) else value
+
+    settings = plain(scenario)
+    for section, keys in _defaults_that_do_not_apply(scenario).items():
+        for key in keys - getattr(scenario, section).model_fields_set:
+            settings[section].pop(key, None)
+    return settings, tables
+
+
+def _defaults_that_do_not_apply(scenario: "Scenario") -> dict[str, set[str]]:
+    population, network = scenario.population, scenario.network
+    idle: dict[str, set[str]] = {"population": set(), "treatment": set(), "network": set()}
+    for key, rivals in RIVALS.items():
+        if getattr(population, key) is not None:
+            idle["population"] |= rivals
+    if population.file or network.file or {"population.file", "network.file"} & set(scenario.sweep):
+        idle["population"].add("size")
+    if not scenario.treatment.binary:
+        idle["population"] |= {"prior_mean", "heterogeneity"}
+        idle["treatment"] |= {"effect", "standard"}
+    if network.kind == "none":
+        idle["network"] |= set(network.__dict__) - {"kind"}
+    elif network.kind != "file":
+        idle["network"] |= EDGE_LIST_SETTINGS
+    return idle
+
+
+def as_toml(scenario: "Scenario") -> str:
+    return tomli_w.dumps(resolved(scenario)[0])
+
+
+def listing(scenario: "Scenario") -> list[tuple[str, str]]:
+    """Each setting's dotted key and value, for people to read."""
+    rows: list[tuple[str, str]] = []
+
+    def add(key: str, value: Any) -> None:
+        if key in scenario.sweep:
+            return
+        if isinstance(value, dict) and not value.keys() & {"mean", "low", "alpha", "at"}:
+            for inner, item in value.items():
+                if inner not in ("name", "format"):
+                    add(f"{key}.{inner}".lstrip("."), item)
+        elif (
+            key.split(".")[0] != "sweep" and isinstance(value, list) and isinstance(value[0], dict)
+        ):
+            for place, item in enumerate(value):
+                add(f"{key}.{item.get('name', place)}", item)
+        else:
+            rows.append((key, str(label(value))))
+
+    add("", resolved(scenario)[0])
+    return rows
+
+
+def as_html(scenario: "Scenario") -> str:
+    cell = '<td style="text-align: left">{}</td>'.format
+    rows = ("".join(cell(html.escape(text)) for text in row) for row in listing(scenario))
+    body = "".join(f"<tr>{row}</tr>" for row in rows)
+    caption = f"Scenario of {scenario.extent.runs:,} runs"
+    return (
+        f'<table class="tex2jax_ignore mathjax_ignore"><caption>{caption}</caption>{body}</table>'
+    )
+
+
+def fingerprint(scenario: "Scenario") -> str:
+    settings, tables = resolved(scenario)
+    digest = hashlib.sha256(tomli_w.dumps(settings).encode())
+    for table in tables.values():
+        import pandas as pd
+
+        frame = table.frame()
+        digest.update(" ".join(frame.columns).encode())
+        digest.update(pd.util.hash_pandas_object(frame).to_numpy().tobytes())
+    return digest.hexdigest()
+
+
+def save(scenario: "Scenario", path: Path, heading: str) -> None:
+    from adoption_sim.files import write_csv, write_text
+
+    settings, tables = resolved(scenario)
+    path.parent.mkdir(parents=True, exist_ok=True)
+    for name, table in tables.items():
+        (path.parent / INPUTS).mkdir(exist_ok=True)
+        write_csv(table.frame(), path.parent / name)
+    comments = "".join(f"# {line}\n" for line in heading.splitlines())
+    write_text(comments + tomli_w.dumps(settings), path)
