@@ -9,6 +9,8 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.csv
 
+from adoption_sim.errors import InputError
+
 # A spreadsheet runs a cell that starts with one of these; an apostrophe before it stops that.
 # Text that starts with an apostrophe gets one too, so that removing one always restores it.
 FORMULA = r"^(['=+\-@\t\r])"
@@ -46,3 +48,20 @@ def write_csv(table: pd.DataFrame, path: Path) -> None:
                 file,
                 pyarrow.csv.WriteOptions(include_header=start == 0),
             )
+
+
+def read_csv(path: Path, kinds: dict[str, str]) -> pd.DataFrame:
+    """Read back what `write_csv` wrote. Each column's kind is "text" or a NumPy type."""
+    types = {n: pa.string() if k == "text" else pa.from_numpy_dtype(k) for n, k in kinds.items()}
+    options = pyarrow.csv.ConvertOptions(column_types=types, include_columns=list(kinds))
+    try:
+        table = pyarrow.csv.read_csv(
+            path, None, pyarrow.csv.ParseOptions(newlines_in_values=True), options
+        ).to_pandas()
+    except (OSError, pa.ArrowException) as error:
+        raise InputError(
+            f"{path}: is missing or has been changed ({error}). Run it again."
+        ) from None
+    return table.assign(
+        **{n: table[n].str.removeprefix("'") for n, k in kinds.items() if k == "text"}
+    )

@@ -1,0 +1,46 @@
+"""The scenario's network, for a batch of replicates. Random graphs are drawn afresh in each."""
+
+from functools import lru_cache
+
+import numpy as np
+
+from adoption_sim.engine.seating import in_id_order
+from adoption_sim.inputs.physicians import Panel
+from adoption_sim.inputs.ties import EdgeList
+from adoption_sim.kernel import ties
+from adoption_sim.kernel.random import branches, purpose, shuffle
+from adoption_sim.scenario import Scenario
+
+
+def build_ties(scenario: Scenario, parents: np.ndarray) -> ties.Ties:
+    network, size, replicates = scenario.network, scenario.population.size, len(parents)
+    if network.kind == "none":
+        return ties.no_ties()
+    if network.kind in ("complete", "practices"):
+        members = size if network.kind == "complete" else network.degree + 1
+        return ties.practices(replicates, size, members)
+    if network.file is not None:
+        source, target = _seated(network.file, scenario.population.file)
+        speakers, listeners = (target, source) if network.reverse else (source, target)
+        return ties.from_pairs(speakers, listeners, replicates, size, not network.directed)
+
+    keys = branches(parents + purpose("network"), range(1)).reshape(-1)
+    others = np.empty((replicates, size, network.degree // 2), np.int32)
+    labels = np.tile(np.arange(size), (replicates, 1))
+    if network.kind == "scale_free":
+        ties.scale_free(others, keys)
+        # The oldest nodes are the hubs, and they must not be the first rows of a file.
+        shuffle(labels, parents, purpose("hubs"), size)
+        others = np.take_along_axis(labels.astype(np.int32), others.reshape(replicates, -1), axis=1)
+    else:
+        ties.small_world(others, keys, network.rewire if network.kind == "small_world" else 0.0)
+    owners = np.repeat(labels.astype(np.int32), network.degree // 2, axis=1)
+    return ties.from_pairs(owners, others.reshape(owners.shape), replicates, size, True)
+
+
+@lru_cache(maxsize=8)
+def _seated(edges: EdgeList, panel: Panel | None) -> tuple[np.ndarray, np.ndarray]:
+    ids = (panel or edges).ids
+    seat_of = {ids[place]: seat for seat, place in enumerate(in_id_order(ids))}
+    seats = np.array([seat_of[name] for name in edges.ids], np.int32)
+    return seats[edges.source][None], seats[edges.target][None]

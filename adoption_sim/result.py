@@ -1,0 +1,28 @@
+"""`Result`: a study's tables, with ways to draw, save and reopen them."""
+
+from os import PathLike
+from pathlib import Path
+from typing import Self
+
+from adoption_sim.results import folder
+from adoption_sim.results.tables import Tables
+
+
+class Result(Tables):
+    """`.curves`, `.summary`, `.runs` and `.comparison` are DataFrames; see docs/outputs.md."""
+
+    @classmethod
+    def load(cls, path: str | PathLike[str]) -> Self:
+        """Open results that `save` or `adoption-sim run` wrote."""
+        return cls(**vars(folder.read_tables(Path(path))))
+
+    def save(
+        self, path: str | PathLike[str], *, overwrite: bool = False, figures: bool = True
+    ) -> None:
+        """Write the tables and the scenario, with the figures and the report, to a folder."""
+        study = folder.identity(self.scenario, self.engine, self.versions)
+        with folder.claimed(Path(path), study, overwrite) as out:
+            self.write(out, figures)
+
+    def write(self, out: folder.Folder, figures: bool = True) -> None:
+        folder.write_tables(out, self)

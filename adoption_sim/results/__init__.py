@@ -1,0 +1,1 @@
+"""From runs to tables, and what the tables say."""

@@ -1,0 +1,79 @@
+"""`simulate`: the front door."""
+
+from collections.abc import Callable
+from contextlib import ExitStack
+from os import PathLike
+from pathlib import Path
+from typing import Any
+
+from adoption_sim.errors import InputError, suggest
+from adoption_sim.result import Result
+from adoption_sim.results import folder
+from adoption_sim.results.checkpoint import Checkpoint
+from adoption_sim.results.run import check, run
+from adoption_sim.scenario import Scenario
+
+ENGINES = ("compiled", "mesa")
+
+
+def simulate(
+    scenario: Scenario,
+    workers: int | None = None,
+    *,
+    engine: str = "compiled",
+    agent: Any = None,
+    model: Any = None,
+    physicians: bool = False,
+    client: Any = None,
+    out: str | PathLike[str] | None = None,
+    overwrite: bool = False,
+    figures: bool = True,
+    progress: Callable[[float, int], None] | None = None,
+) -> Result:
+    """Run every cell, policy and replicate. No argument but `agent` or `model` changes a digit.
+
+    workers: threads; by default, one for each core.
+    engine: "compiled" or "mesa". A subclass of `Physician` as `agent`, or of `AdoptionModel` as
+        `model`, implies Mesa.
+    physicians: also keep a row for each physician in each replicate.
+    client: a Dask client, or a scheduler's address, to run on a cluster.
+    out: a folder to save to, as by `Result.save`. Finished work is kept there as the run goes,
+        and the same call goes on from it after an interruption.
+    progress: called with the runs done and the runs in all.
+    """
+    check(scenario, workers, physicians)
+    if engine not in ENGINES:
+        raise InputError(f"engine: {engine!r} is not known. {suggest(engine, ENGINES)}")
+    own = [getattr(code, "__qualname__", "custom") for code in (agent, model) if code]
+    through = None
+    if own or engine == "mesa":
+        from adoption_sim.model import check_size, through_mesa
+
+        for cell in scenario.cells():
+            check_size(cell.scenario)
+        engine, through = " with ".join(["mesa", *own]), through_mesa(agent, model)
+    versions = folder.versions()
+    with ExitStack() as stack:
+        place = checkpoint = None
+        if client is not None:
+            from adoption_sim.engine.cluster import connected
+
+            client = stack.enter_context(connected(client))
+        if out is not None:
+            study = folder.identity(scenario, engine, versions)
+            place = stack.enter_context(folder.claimed(Path(out), study, overwrite))
+            if place.record.get("physicians", physicians) != physicians:
+                place.remove(folder.CHECKPOINT)
+            place.note(physicians=physicians)
+            # A user's own code can change between calls without the scenario showing it.
+            if not own and scenario.built_in:
+                checkpoint = Checkpoint(place.file(folder.CHECKPOINT))
+        tables = run(
+            scenario, workers, physicians=physicians, progress=progress, client=client,
+            checkpoint=checkpoint, through=through,
+        )  # fmt: skip
+        result = Result(**vars(tables) | {"engine": engine, "versions": versions})
+        if place:
+            result.write(place, figures)
+            place.remove(folder.CHECKPOINT)
+    return result
