@@ -1,0 +1,203 @@
+"""`Physician`: a Mesa agent whose state is one lane of the model's arrays."""
+
+import math
+from typing import TYPE_CHECKING, Any
+
+import mesa
+
+from adoption_sim.belief import Belief
+from adoption_sim.kernel import layout, physician
+from adoption_sim.kernel.binomial import bookmarks
+from adoption_sim.kernel.exceedance import demand
+
+if TYPE_CHECKING:
+    from adoption_sim.model import AdoptionModel
+
+
+def _reading(column: int, doc: str, kind: type = float) -> Any:
+    return property(lambda self: kind(self._x[column, self.index]), doc=doc)
+
+
+def _setting(column: int, doc: str, low: float, high: float, kind: type = float) -> Any:
+    def write(self: "Physician", value: Any) -> None:
+        if not low <= value <= high or kind(value) != value:
+            raise ValueError(
+                f"{doc} It must be {kind.__name__} from {low:g} to {high:g}, not {value!r}."
+            )
+        self._x[column, self.index] = float(value)
+        if column in (layout.PRIOR_MEAN, layout.PRIOR_STRENGTH):
+            self._believe()
+        elif name := _LEVERS.get(column):
+            self.model.batch.rebase(name, self.index, value)
+
+    return _reading(column, doc, kind).setter(write)
+
+
+_LEVERS = {
+    layout.PATIENTS: "patients",
+    layout.TRIAL_SHARE: "trial_share",
+    layout.THRESHOLD: "threshold",
+    layout.CONFIDENCE: "confidence",
+}
+
+
+class Physician(mesa.Agent):
+    """Each period everyone treats, then everyone learns, then everyone decides.
+
+    Override `treat`, `learn` or `decide` to change one of those, or `step` to add something after
+    them. The built-in methods call the compiled engine's own functions on this physician's lane.
+    """
+
+    model: "AdoptionModel"
+
+    prior_mean = _setting(layout.PRIOR_MEAN, "The prior's mean.", -1e15, 1e15)
+    prior_strength = _setting(layout.PRIOR_STRENGTH, "The prior's worth in patients.", 1e-12, 1e12)
+    patients = _setting(layout.PATIENTS, "Patients seen in a period.", 0, 1e8, int)
+    trial_share = _setting(layout.TRIAL_SHARE, "The share treated before adoption.", 0, 1)
+    threshold = _setting(layout.THRESHOLD, "The least worthwhile effect.", -math.inf, math.inf)
+    confidence = _setting(layout.CONFIDENCE, "The exceedance probability to pass.", 0, 1)
+    convinced = _setting(layout.CONVINCED, "Convinced now, whatever a guideline says.", 0, 1, bool)
+    treated = _reading(layout.TREATED, "Patients given the treatment this period.", int)
+    outcome = _reading(layout.OUTCOME, "The sum of their outcomes.")
+    count = _reading(layout.COUNT, "The remembered evidence, in weighted patients.")
+    total = _reading(layout.TOTAL, "The weighted sum of those patients' outcomes.")
+    belief_mean = _reading(layout.BELIEF, "The mean that the physician acts on.")
+
+    def __init__(self, model: "AdoptionModel", index: int) -> None:
+        super().__init__(model)
+        self.index = index
+        self._cohort = model.batch.cohort
+        self._x: Any = model.lanes
+
+    def treat(self) -> None:
+        """Choose how many patients get the treatment, and see how they fare."""
+        c = self._cohort
+        physician.choose(c.x, c.keys, c.rules, bookmarks(), c.period, self.index, self.index + 1)
+        self.give(self.treated)
+
+    def give(self, patients: int) -> None:
+        """Give the treatment to this many of the period's patients."""
+        if not 0 <= patients <= self.patients or patients != int(patients):
+            raise ValueError(f"Can treat 0 to {self.patients} whole patients, not {patients!r}.")
+        c = self._cohort
+        self._x[layout.TREATED, self.index] = float(patients)
+        physician.observe(c.x, c.keys, c.rules, bookmarks(), c.period, self.index, self.index + 1)
+
+    def learn(self) -> None:
+        """Let old evidence fade, and add this period's by Bayes' rule."""
+        physician.learn(self._cohort.x, self._cohort.rules, self.index, self.index + 1)
+        self._believe()
+
+    def decide(self) -> None:
+        """Set `using` by the scenario's rule. `adopted` follows once the period is over."""
+        physician.decide(self._cohort.x, self._cohort.rules, self.index, self.index + 1)
+
+    def add_evidence(self, count: float, total: float) -> None:
+        """Take in `count` patients' worth of evidence at once, remembered as one's own."""
+        for part, amount in enumerate((count, total)):
+            self._x[layout.COUNT + part, self.index] += amount
+            self._x[layout.REMEMBERED + part, self.index] += amount
+        self._believe()
+
+    def _believe(self) -> None:
+        c = self._cohort
+        physician.believe(c.x, c.rules, c.table, self.index, self.index + 1)
+
+    def remove(self) -> None:
+        raise NotImplementedError(
+            "The population is fixed. To retire a physician, set patients = 0."
+        )
+
+    @property
+    def using(self) -> bool:
+        """Gives the treatment to every patient. A guideline in force overrides what is set here."""
+        return self._x[layout.CONVINCED, self.index] + self._x[layout.MANDATE, self.index] > 0
+
+    @using.setter
+    def using(self, value: bool) -> None:
+        self._x[layout.CONVINCED, self.index] = 1.0 if value else 0.0
+
+    @property
+    def adopted(self) -> bool:
+        """Has ever been convinced."""
+        return self._x[layout.ADOPTED_AT, self.index] < math.inf or self.convinced
+
+    @adopted.setter
+    def adopted(self, value: bool) -> None:
+        if value != self.adopted:
+            if self.adopted_at is not None:
+                raise ValueError("An earlier adoption cannot be undone. Set using = False instead.")
+            self.using = value
+
+    @property
+    def adopted_at(self) -> int | None:
+        period = self._x[layout.ADOPTED_AT, self.index]
+        return int(period) if period < math.inf else None
+
+    @property
+    def tried(self) -> bool:
+        """Has ever given the treatment to a patient."""
+        return self._x[layout.TRIED, self.index] > 0 or self.treated > 0
+
+    @property
+    def belief_strength(self) -> float:
+        return self.prior_strength + self.count
+
+    @property
+    def alpha(self) -> float:
+        """Of the posterior Beta; NaN for a continuous outcome."""
+        x, i = self._x, self.index
+        alpha = x[layout.PRIOR_STRENGTH, i] * x[layout.PRIOR_MEAN, i] + x[layout.TOTAL, i]
+        return alpha if self.model.binary else math.nan
+
+    @alpha.setter
+    def alpha(self, value: float) -> None:
+        self.add_evidence(value - self.alpha, value - self.alpha)
+
+    @property
+    def beta(self) -> float:
+        """Of the posterior Beta; NaN for a continuous outcome."""
+        x, i = self._x, self.index
+        prior = x[layout.PRIOR_STRENGTH, i] * (1 - x[layout.PRIOR_MEAN, i])
+        return prior + (x[layout.COUNT, i] - x[layout.TOTAL, i]) if self.model.binary else math.nan
+
+    @beta.setter
+    def beta(self, value: float) -> None:
+        self.add_evidence(value - self.beta, 0)
+
+    @property
+    def prior(self) -> Belief:
+        return Belief(self.prior_mean, self.prior_strength, self._cohort.outcome_sd)
+
+    @property
+    def posterior(self) -> Belief:
+        return self.prior.update(self.count, self.total)
+
+    @property
+    def familiarity(self) -> float:
+        """The weight on the updated belief, against the prior."""
+        return self._x[layout.FAMILIARITY, self.index] if self._cohort.rules["mixes"] else 1.0
+
+    @property
+    def demand(self) -> float:
+        """The threshold, less the pull of colleagues who use the treatment."""
+        return demand.py_func(self._x, self.model.settings.network.conformity, self.index)
+
+    @property
+    def exceedance(self) -> float:
+        """The probability that the physician acts on, that the effect is above `demand`."""
+        return float(
+            self.prior.mixed_exceedance(self.count, self.total, self.familiarity, self.demand)
+        )
+
+    @property
+    def group(self) -> str | None:
+        group = self.model.batch.physicians.group
+        return None if group is None else self.model.settings.group_names[group[0, self.index]]
+
+    @property
+    def colleagues(self) -> list["Physician"]:
+        """Those whose outcomes this physician hears."""
+        ties, everyone = self._cohort.ties, self.model.physicians
+        runs = ties.runs[slice(*ties.first_run[self.index :][:2])] if len(ties.runs) else []
+        return [colleague for start, stop in runs for colleague in everyone[start:stop]]

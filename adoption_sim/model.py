@@ -1,0 +1,214 @@
+"""`AdoptionModel`: one replicate as a Mesa model, with the compiled engine's numbers."""
+
+import itertools
+import secrets
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import mesa
+import numpy as np
+
+from adoption_sim.agents import Physician
+from adoption_sim.engine.batch import Batch
+from adoption_sim.engine.seating import seat_ids
+from adoption_sim.engine.tasks import TRACED, Outcome, Task, outcome_of
+from adoption_sim.errors import InputError, suggest
+from adoption_sim.kernel import layout, loop
+from adoption_sim.kernel.tally import mean_and_sd
+from adoption_sim.scenario import NO_POLICY, Scenario, limits
+from adoption_sim.scenario.fields import SECTIONS
+
+# A flat keyword is a setting's own name. `file` is in two tables, so it needs its dotted key.
+KEYWORDS = {
+    key: f"{home}.{key}".lstrip(".") for home, s in SECTIONS.items() for key in s.model_fields
+}
+del KEYWORDS["file"]
+AGENT_REPORTS = ("alpha", "beta", "belief_mean", "adopted", "using")
+MODEL_REPORTS = ("period", "adopted", "using", "tried", "treated_share", "belief_mean", "belief_sd")
+BUILT_IN = {name: getattr(Physician, name) for name in ("treat", "give", "learn", "decide", "step")}
+UNSET: Any = object()
+
+
+class AdoptionModel(mesa.Model):
+    """Period 0 has been run when the model is made, and each `step` runs one more.
+
+    `scenario` gives the settings (of its first cell, if it has a sweep), and flat keywords such as
+    `prior_strength=5` change them. `rng` replaces the scenario's seed; as anywhere in Mesa, None
+    draws a fresh one, and so does having no scenario. `agent` is a subclass of `Physician`, or a
+    function of (model, index) that makes one.
+    """
+
+    def __init__(
+        self,
+        scenario: Scenario | None = None,
+        *,
+        agent: Callable[["AdoptionModel", int], Physician] = Physician,
+        policy: str = NO_POLICY,
+        replicate: int = 0,
+        collect_agents: bool = True,
+        rng: Any = UNSET,
+        **keywords: Any,
+    ) -> None:
+        # Mesa keeps the name `scenario` for itself.
+        self.settings = settings = _settings(scenario, replicate, rng, keywords)
+        if policy not in settings.arms:
+            raise InputError(f"No policy is called {policy!r}. {suggest(policy, settings.arms)}")
+        super().__init__(rng=settings.seed + (replicate << 129))  # for subclasses' own draws
+        self._numbers = itertools.count(1)
+        self.binary = settings.treatment.binary
+        self.batch = Batch(
+            settings, settings.arms[policy], range(replicate, replicate + 1), traced=TRACED
+        )
+        self.lanes = memoryview(self.batch.cohort.x)  # reads single numbers faster than NumPy
+        self.period = 0
+        self.physicians: Sequence[Physician] = [
+            agent(self, i) for i in range(settings.population.size)
+        ]
+        self.datacollector = mesa.DataCollector(
+            model_reporters={name: name for name in MODEL_REPORTS},
+            agent_reporters={name: name for name in AGENT_REPORTS if collect_agents},
+        )
+        self._run_period()
+
+    def step(self) -> None:
+        """Run the next period. After the last one, `running` is false and nothing happens."""
+        if self.period < self.settings.periods:
+            self.period += 1
+            self._run_period()
+
+    def _run_period(self) -> None:
+        cohort = self.batch.cohort
+        self.batch.act()
+        if self.period:
+            cohort.treated = cohort.outcome = 0
+            self._everyone("treat", loop.TREAT, also="give")
+        cohort.hear()
+        self._everyone("learn", loop.LEARN)
+        cohort.do(loop.BELIEVE)
+        self._everyone("decide", loop.DECIDE)
+        if self.period:
+            self._everyone("step", 0)
+        cohort.do(loop.TALLY)
+        cohort.close()
+        self.datacollector.collect(self)
+        if self.period == self.settings.periods:
+            self.running = False
+            if not hasattr(self.datacollector, "_collection_steps"):
+                self.steps += 1  # Mesa 3.3's batch_run reports the rows before `steps` only
+
+    def _everyone(self, method: str, step: int, also: str = "") -> None:
+        """Call the agents one by one if any overrides the method; else one compiled call does it."""
+        kinds = [kind for kind in self.agent_types if issubclass(kind, Physician)]
+        if not any(
+            getattr(kind, name) is not BUILT_IN[name]
+            for kind in kinds
+            for name in {method, also or method}
+        ) and not any(method in vars(physician) for physician in self.physicians):
+            self.batch.cohort.do(step)
+            return
+        for physician in self.physicians:
+            if getattr(physician, method)() is not None:
+                raise TypeError(
+                    f"{type(physician).__name__}.{method} returned a value, which would be ignored. "
+                    "Change the physician instead, as in `self.using = ...`."
+                )
+
+    def register_agent(self, agent: mesa.Agent) -> None:
+        super().register_agent(agent)
+        # Mesa 3.3 numbers agents from a global table, which would keep every model alive.
+        getattr(mesa.Agent, "_ids", {}).pop(self, None)
+        agent.unique_id = next(self._numbers)
+
+    @property
+    def ids(self) -> list[Any]:
+        """The physicians' ids in the population file or edge list, in the order of `physicians`."""
+        return seat_ids(self.settings, np.arange(len(self.physicians))).tolist()
+
+    @property
+    def effect(self) -> float:
+        """The true effect in this period."""
+        return float(self.batch.truth.effect[0, self.period])
+
+    def _share(self, tally: int, of: float | None = None) -> float:
+        found = self.batch.cohort.records.totals[0, self.period, tally]
+        return float(found / (len(self.physicians) if of is None else max(of, 1)))
+
+    @property
+    def adopted(self) -> float:
+        return self._share(layout.N_ADOPTED)
+
+    @property
+    def using(self) -> float:
+        return self._share(layout.N_USING)
+
+    @property
+    def tried(self) -> float:
+        return self._share(layout.N_TRIED)
+
+    @property
+    def treated_share(self) -> float:
+        return self._share(layout.N_TREATED, self.batch.cohort.patients.sum())
+
+    @property
+    def belief_mean(self) -> float:
+        return self._beliefs()[0]
+
+    @property
+    def belief_sd(self) -> float:
+        return self._beliefs()[1]
+
+    def _beliefs(self) -> tuple[float, float]:
+        sums = self.batch.cohort.records.totals[0, self.period]
+        return mean_and_sd(sums, len(self.physicians), self.settings.treatment.standard)
+
+
+def _settings(
+    scenario: Scenario | None, replicate: int, rng: Any, keywords: dict[str, Any]
+) -> Scenario:
+    changes = {}
+    for keyword, value in keywords.items():
+        if keyword not in KEYWORDS and "." not in keyword:
+            raise InputError(f"{keyword}: unknown setting. {suggest(keyword, KEYWORDS)}")
+        key = "network.kind" if keyword == "network" and isinstance(value, str) else keyword
+        changes[KEYWORDS.get(key, key)] = value
+    if rng is None or (rng is UNSET and scenario is None):
+        changes.setdefault("seed", secrets.randbits(53))
+    elif rng is not UNSET:
+        whole = isinstance(rng, int | np.integer)
+        changes["seed"] = rng if whole else np.random.default_rng(rng).integers(2**53)
+    scenario = scenario or Scenario()
+    cell = next((scenario.with_settings(changes) if changes else scenario).cells()).scenario
+    check_size(cell)
+    members = cell.members()
+    return next(
+        (member for replicates, member in members if replicate in replicates), members[-1][1]
+    )
+
+
+def check_size(cell: Scenario) -> None:
+    if cell.population.size > limits.MESA_PHYSICIANS:
+        raise InputError(
+            f"population.size: Mesa's limit here is {limits.MESA_PHYSICIANS:,} agents. "
+            "Use fewer, or the compiled engine."
+        )
+
+
+def through_mesa(agent: Any, model: type[AdoptionModel] | None) -> Callable[[Task], Outcome]:
+    """Runs a task's one replicate with agents. It can be sent to a cluster."""
+    return partial(_run, agent or Physician, model or AdoptionModel)
+
+
+def _run(agent: Any, model_class: type[AdoptionModel], task: Task) -> Outcome:
+    model = model_class(
+        task.scenario,
+        agent=agent,
+        policy=task.policy,
+        replicate=task.replicates[0],
+        collect_agents=False,
+    )
+    for _ in range(task.scenario.periods):
+        model.step()
+    if model.period != task.scenario.periods:
+        raise TypeError(f"{model_class.__name__}.step must call super().step() once.")
+    return outcome_of(model.batch, task)
