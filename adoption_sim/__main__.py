@@ -1,0 +1,3 @@
+from adoption_sim.cli import main
+
+main()

@@ -1,0 +1,64 @@
+"""`adoption-sim run`."""
+
+import sys
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from adoption_sim.cli.init import EXAMPLES
+from adoption_sim.cli.terminal import Changes, Overwrite, Workers, load_scenario, progress_bar, say
+from adoption_sim.errors import InputError
+
+
+def run(
+    file: Annotated[
+        Path | None,
+        typer.Argument(help="A scenario.  [default: a sweep of prior strength × heterogeneity]"),
+    ] = None,
+    out: Annotated[
+        Path | None,
+        typer.Option(
+            metavar="DIR", help="The folder for results.  [default: FILE's name + -results]"
+        ),
+    ] = None,
+    changes: Changes = None,
+    workers: Workers = None,
+    engine: Annotated[
+        str, typer.Option(metavar="compiled|mesa", help="Both give the same numbers.")
+    ] = "compiled",
+    physicians: Annotated[
+        bool, typer.Option("--physicians", help="Also write physicians.csv.")
+    ] = False,
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Run on this Dask cluster.")
+    ] = None,
+    figures: Annotated[bool, typer.Option(help="Draw the figures and write the report.")] = True,
+    overwrite: Overwrite = False,
+) -> None:
+    """Run every cell, policy and replicate of a scenario.
+
+    If it is interrupted, the same command goes on from where it stopped.
+    """
+    scenario = load_scenario(file or EXAMPLES / "sweep.toml", changes)
+    out = out or Path(f"{file.stem if file else 'sweep'}-results")
+    if file and overwrite and file.resolve() == (out / "scenario.toml").resolve():
+        if changes or not (out / "record.json").exists():
+            raise InputError(
+                f"{file}: would be replaced by the results' own. Choose another --out."
+            )
+
+    from adoption_sim.cli.summary import show_summary
+    from adoption_sim.simulation import simulate
+
+    try:
+        with progress_bar("Runs") as progress:
+            result = simulate(
+                scenario, workers, engine=engine, physicians=physicians, client=scheduler, out=out,
+                overwrite=overwrite, figures=figures, progress=progress,
+            )  # fmt: skip
+    except KeyboardInterrupt:
+        print("Stopped. Finished work is kept: the same command goes on from it.", file=sys.stderr)
+        raise typer.Exit(130) from None
+    show_summary(result)
+    say(f"\nResults are in {out}" + (f". Start with {out / 'report.html'}" if figures else ""))
