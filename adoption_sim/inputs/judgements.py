@@ -60,7 +60,7 @@ def read_judgements(source: Source, binary: bool) -> Judgements:
         table.refuse(values[upper] < values[lower], upper, mend)
     low, high = values[inner[0]], values[inner[-1]]
     table.refuse(
-        high - low <= (1e-5 * np.sqrt(high) if binary else 1e-9 * np.abs(high)),
+        high - low <= (1e-5 * np.sqrt(high * (1 - low)) if binary else 1e-9 * np.abs(high)),
         inner[-1],
         f"That leaves no doubt between it and {inner[0]}, and a prior needs some. Set them apart.",
     )

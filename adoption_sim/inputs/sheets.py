@@ -7,7 +7,7 @@ import io
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
@@ -75,7 +75,7 @@ def _from_workbook(data: bytes, name: str, score: Score) -> Sheet:
         )
     _, row, header = headers[first]
     # A cell merged down several rows, as a group's name often is, holds for each of them.
-    grid = grids[first]
+    grid: list[list[Any]] = grids[first]
     for (top, column), (bottom, _) in tabs[list(grids).index(first)].merged_cell_ranges or ():
         for cells in grid[top + 1 : bottom + 1] if top >= row and column < len(header) else ():
             cells[column] = grid[top][column]

@@ -1,0 +1,78 @@
+"""Who is convinced, against the size of the trial."""
+
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import PercentFormatter
+
+from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, plain
+from adoption_sim.studies.trial_size import GOALS, TrialSizes
+
+
+def plot_convinced(sizes: TrialSizes, ax: Axes | None = None) -> Axes:
+    """The share of clinicians convinced: by the stated result, and on average if it is unknown."""
+    ax, curve = axes_or_new(ax), sizes.curve
+    stated = f"Result {sizes.estimate:g}\nGoal: {sizes.answer('stated', 'share')}"
+    ax.plot(curve["size"], curve.share_convinced, color=PALETTE[0], linewidth=1.2, label=stated)
+    ax.plot(curve["size"], curve.expected_share, color=PALETTE[4], label="Result unknown: average")
+    ax.axhline(sizes.share, color=GREY, linestyle=":", label=f"Goal of {100 * sizes.share:g}%")
+    _as_shares(ax, f"Share of the {sizes.clinicians:,} clinicians")
+    return _finish(ax, sizes, "Clinicians convinced by one trial")
+
+
+def plot_chances(sizes: TrialSizes, ax: Axes | None = None) -> Axes:
+    """The probability of meeting each goal, before the trial's result is known."""
+    ax, curve = axes_or_new(ax), sizes.curve
+    names = ("The greatest sceptic", f"{100 * sizes.share:g}% of clinicians", "Everyone")
+    for goal, name, colour, line in zip(GOALS, names, (1, 0, 2), ("-", "-", "--"), strict=True):
+        label = f"{name}\n{sizes.answer('unknown', goal)}"
+        ax.plot(curve["size"], curve[f"chance_{goal}"], line, color=PALETTE[colour], label=label)
+    ax.axhline(sizes.chance, color=GREY, linestyle=":", label=f"Goal of {100 * sizes.chance:g}%")
+    _as_shares(ax, "Chance")
+    return _finish(ax, sizes, f"Chance of convincing them, if the true effect is {sizes.truth}")
+
+
+def plot_agreement(sizes: TrialSizes, ax: Axes | None = None) -> Axes:
+    """The sceptic's and the enthusiast's mean and 95% interval after the stated result."""
+    ax, curve = axes_or_new(ax), sizes.curve
+    for name, who, colour in (
+        ("enthusiast", sizes.enthusiast, PALETTE[0]),
+        ("sceptic", sizes.sceptic, PALETTE[1]),
+    ):
+        low, high = curve[f"{name}_low"], curve[f"{name}_high"]
+        ax.fill_between(curve["size"], low, high, color=colour, alpha=0.2, lw=0, rasterized=True)
+        label = plain(f"{name.capitalize()} ({who[:16]})")
+        ax.plot(curve["size"], curve[f"{name}_mean"], color=colour, label=label)
+    agree = sizes.goals.always_from["stated", "agreement"]
+    label = f"Intervals overlap\n{sizes.answer('stated', 'agreement')}"
+    if pd.isna(agree):
+        ax.plot([], [], " ", label=label)
+    else:
+        ax.axvline(agree, color=GREY, linestyle=":", label=label)
+    ax.set_ylabel("Success probability" if sizes.binary else "Mean outcome")
+    return _finish(ax, sizes, f"Beliefs after a result of {sizes.estimate:g}, with 95% intervals")
+
+
+def trial_size_figure(sizes: TrialSizes) -> Figure:
+    figure = Figure(figsize=(9.5, 9.5), layout="constrained")
+    plots = (plot_convinced, plot_chances, plot_agreement)
+    for plot, ax in zip(plots, figure.subplots(3), strict=True):
+        plot(sizes, ax)
+    return figure
+
+
+def _as_shares(ax: Axes, label: str) -> None:
+    ax.set(ylabel=label, ylim=(-0.02, 1.02))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+
+
+def _finish(ax: Axes, sizes: TrialSizes, title: str) -> Axes:
+    # Sizes of interest run from tens to thousands, and 0 (no trial) is one of them.
+    ax.set_xscale("symlog", linthresh=10, linscale=0.4)
+    largest = sizes.curve["size"].iloc[-1]
+    ticks = [0, *(d * 10**p for p in range(1, 5) for d in (1, 2, 5) if d * 10**p <= largest)]
+    ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
+    arms = "both arms together" if sizes.two_arm else "one arm"
+    ax.set(title=title, xlabel=f"Trial size (patients, {arms}; log scale)", xlim=(0, largest))
+    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    return ax
