@@ -48,9 +48,10 @@ def elicit(
             for row in panel.landmarks.itertuples()
         ),
     )
+    say()
     if panel.pairs:
         say(
-            f"\n{panel.disagreeing_pairs:,} of {panel.pairs:,} pairs "
+            f"{panel.disagreeing_pairs:,} of {panel.pairs:,} pairs "
             f"({panel.disagreeing_pairs / panel.pairs:.1%}) have 95% intervals that do not overlap."
         )
     _show_fits(panel)

@@ -123,12 +123,12 @@ def _show(sizes: "TrialSizes") -> None:
     arms = "two equal arms, counted together" if sizes.two_arm else "one arm"
     median = sizes.median_demand
     judged = "their own thresholds" if median is None else f"their median threshold, {median:g}"
-    say(f"{sizes.clinicians:,} clinicians, judged by {judged}. Trials have {arms}.")
+    say(f"A panel of {sizes.clinicians:,}, judged by {judged}. Trials have {arms}.")
     say(f"\nIf the trial finds {sizes.estimate:g}:")
     for goal in (*GOALS, "agreement"):
         say(f"  {sizes.describe(goal)}: {sizes.answer('stated', goal)}")
     if beyond := sizes.clinicians - sizes.within_reach:
-        say(f"  {beyond:,} of them demand at least that much, so a large trial will not win them.")
+        say(f"  Beyond any large trial, since they demand at least that much: {beyond:,}")
     say(
         f"\nFor a chance of {100 * sizes.chance:g}%, with the result unknown "
         f"and a true effect of {sizes.truth}:"

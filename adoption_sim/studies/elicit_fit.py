@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import betainc, logit, ndtr, ndtri
 
 NUDGE = 1e-6  # for the slopes
-SETTLED = 1e-6
+ROUGH, SETTLED = 1e-2, 1e-6  # the last step: of every start, and then of the best
 MOST_STEPS = 200
 
 
@@ -24,14 +24,16 @@ def fit_quantiles(
     """
     rows, repeats = np.unique(values, axis=0, return_inverse=True)
     starts = _starts(logit(rows) if binary else rows, levels)
-    fits, misses = _descend(np.concatenate(starts), np.tile(rows, (len(starts), 1)), levels, binary)
+    tiled = np.tile(rows, (len(starts), 1))
+    fits, misses = _descend(np.concatenate(starts), tiled, levels, binary, ROUGH)
     losses = (misses**2).sum(axis=1).reshape(len(starts), -1)
-    best = (np.nanargmin(losses, axis=0) * len(rows) + np.arange(len(rows)))[repeats.ravel()]
-    centre, spread = fits[best].T
+    best = np.nanargmin(losses, axis=0) * len(rows) + np.arange(len(rows))
+    fits, misses = _descend(fits[best], rows, levels, binary, SETTLED)
+    (centre, spread), misses = fits[repeats.ravel()].T, misses[repeats.ravel()]
     if not binary:
-        return centre, spread**-2, misses[best]
+        return centre, spread**-2, misses
     alpha, beta = _shapes(centre, spread)
-    return alpha / (alpha + beta), alpha + beta, misses[best]
+    return alpha / (alpha + beta), alpha + beta, misses
 
 
 def _starts(values: np.ndarray, levels: np.ndarray) -> list[np.ndarray]:
@@ -49,7 +51,7 @@ def _starts(values: np.ndarray, levels: np.ndarray) -> list[np.ndarray]:
 
 @np.errstate(over="ignore", invalid="ignore")  # a step too far is simply not taken
 def _descend(
-    fits: np.ndarray, values: np.ndarray, levels: np.ndarray, binary: bool
+    fits: np.ndarray, values: np.ndarray, levels: np.ndarray, binary: bool, until: float
 ) -> tuple[np.ndarray, np.ndarray]:
     """Levenberg-Marquardt on every row together, which SciPy can do only one row at a time."""
 
@@ -74,7 +76,7 @@ def _descend(
         better = (new**2).sum(axis=1) < (off**2).sum(axis=1)
         fits[live[better]], miss[live[better]] = there[better], new[better]
         damping[live] = np.maximum(damping[live] * np.where(better, 0.3, 10), 1e-9)
-        live = live[length > SETTLED]
+        live = live[length > until]
         if not len(live):
             break
     return fits, miss

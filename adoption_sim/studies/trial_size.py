@@ -7,21 +7,19 @@ from itertools import islice
 import numpy as np
 import pandas as pd
 
-from adoption_sim.belief import Belief
-from adoption_sim.engine.population import draw_physicians
-from adoption_sim.errors import InputError, suggest
-from adoption_sim.scenario import Scenario, Spread
+from adoption_sim.errors import InputError
+from adoption_sim.scenario import Scenario
 from adoption_sim.studies.elicit import INTERVAL, extremes
 from adoption_sim.studies.trial_size_bars import (
     TWO_ARM_WEIGHT,
-    Clinicians,
     binary_bars,
     continuous_bars,
+    lowest_bars,
+    truth_exceeds,
 )
+from adoption_sim.studies.trial_size_panel import Clinicians, read_clinicians
 
-DEMANDS = ("own", "median")
 GOALS = ("sceptic", "share", "everyone")
-MOST_CLINICIANS = 100_000
 MOST_PATIENTS = 50_000
 # Unless told how far to go, the search doubles from the first size until either limit.
 FIRST_LOOK, LAST_LOOK, MOST_WORK = 250, 16_000, 50_000_000
@@ -61,10 +59,12 @@ class TrialSizes:
 
     def answer(self, result: str, goal: str) -> str:
         """A row of `goals` in words."""
-        smallest, always, in_the_end = self.goals.loc[result, goal]
+        smallest, always, in_the_end, impossible = self.goals.loc[result, goal]
         largest = self.curve["size"].iloc[-1]
+        if impossible:
+            return "no size will do"
         if pd.isna(smallest):
-            return f"needs more than {largest:,}" if in_the_end else "no size will do"
+            return f"needs more than {largest:,}" if in_the_end else f"none up to {largest:,}"
         first = f"{smallest:,} patients" if smallest else "no trial needed"
         if pd.isna(always):
             return f"{first}, but " + (
@@ -90,7 +90,7 @@ def trial_size(
     `chance`. `demand="median"` gives everyone the panel's median threshold. Trials have two arms
     by default for continuous outcomes, and one for binary outcomes.
     """
-    ids, panel, effect, effect_sd = _read(scenario, demand)
+    ids, panel, effect, effect_sd = read_clinicians(scenario, demand)
     binary = panel.outcome_sd is None
     estimate = effect if estimate is None else estimate
     two_arm = not binary if two_arm is None else two_arm
@@ -104,7 +104,7 @@ def trial_size(
         return values[sceptic], np.partition(values, -needed)[-needed], values.min()
 
     # What an endless trial would do: it finds the estimate if stated, and otherwise the truth.
-    truth = _truth_exceeds(panel, effect, effect_sd)
+    truth = truth_exceeds(panel.threshold, effect, effect_sd, binary)
     within_reach = panel.convinced(ENDLESS, estimate)
     in_the_end = [*least(within_reach), True]
     in_the_end += [value >= chance for value in least(truth)]
@@ -130,8 +130,16 @@ def trial_size(
             ("stated", "everyone"): curve.convinced == len(ids),
             ("stated", "agreement"): curve.agree,
         } | {("unknown", goal): curve[f"chance_{goal}"] >= chance for goal in GOALS}
-        goals = _goals(met, in_the_end, step)
-        settled = (goals.always_from.fillna(reach) <= reach // 2) | ~goals.met_in_the_end
+        # A middling trial can win sceptics before it loses enthusiasts, so the end is no bound.
+        floors = lowest_bars(panel, bars, index)
+        later = [*least(estimate > floors), True]
+        later += [p >= chance for p in least(truth_exceeds(floors, effect, effect_sd, binary))]
+        goals = _goals(met, in_the_end, later, step)
+        settled = np.where(
+            goals.met_in_the_end,
+            goals.always_from.fillna(reach) <= reach // 2,
+            goals.smallest.notna() | goals.impossible,
+        )
         if largest or settled.all() or reach >= LAST_LOOK or reach * len(ids) >= MOST_WORK:
             break
         reach *= 2
@@ -154,39 +162,6 @@ def trial_size(
     )
 
 
-def _read(scenario: Scenario, demand: str) -> tuple[np.ndarray, Clinicians, float, float]:
-    """The clinicians' ids and priors, and the true effect's mean and SD."""
-    if demand not in DEMANDS:
-        raise InputError(f"demand is {demand!r}. {suggest(str(demand), DEMANDS)}")
-    scenario = scenario.first()
-    if (file := scenario.population.file) is not None:
-        # Resampling a panel would only add noise, and could leave its sceptic out.
-        scenario = Scenario(
-            seed=scenario.seed,
-            treatment=scenario.treatment,
-            population=scenario.population.stated() | {"size": len(file.ids)},
-            decision=scenario.decision,
-        )
-    if scenario.population.size > MOST_CLINICIANS:
-        raise InputError(
-            f"population.size is {scenario.population.size:,}, but a trial can be sized for at "
-            f"most {MOST_CLINICIANS:,} clinicians. Use a sample of them."
-        )
-    drawn, treatment = draw_physicians(scenario), scenario.treatment
-    threshold = drawn["threshold"]
-    panel = Clinicians(
-        drawn["prior_mean"],
-        drawn["prior_strength"],
-        None if treatment.binary else treatment.outcome_sd,
-        scenario.decision.rule,
-        np.full_like(threshold, np.median(threshold)) if demand == "median" else threshold,
-        drawn["confidence"],
-    )
-    effect = treatment.effect
-    mean, sd = (effect.mean, effect.sd) if isinstance(effect, Spread) else (effect, 0.0)
-    return drawn["id"], panel, mean, sd
-
-
 def _check(
     binary: bool, estimate: float, share: float, chance: float, two_arm: bool, largest: int | None
 ) -> None:
@@ -204,17 +179,6 @@ def _check(
         require(2 <= largest <= MOST_PATIENTS, "largest", largest, f"from 2 to {MOST_PATIENTS:,}")
     if binary and two_arm:
         raise InputError("two_arm is for continuous outcomes. A binary trial has one arm: drop it.")
-
-
-def _truth_exceeds(panel: Clinicians, effect: float, sd: float) -> np.ndarray:
-    """The chance that knowing the true effect would convince each clinician."""
-    if not sd:
-        return panel.convinced(ENDLESS, effect).astype(float)
-    if panel.outcome_sd is None:
-        return np.asarray(
-            Belief(effect, effect * (1 - effect) / sd**2 - 1).exceedance(panel.threshold)
-        )
-    return np.asarray(Belief(effect, 1.0, sd).exceedance(panel.threshold))
 
 
 def _curve(
@@ -237,20 +201,20 @@ def _curve(
     return curve
 
 
-def _goals(met: dict[tuple[str, str], pd.Series], in_the_end: list, step: int) -> pd.DataFrame:
+def _goals(
+    met: dict[tuple[str, str], pd.Series], in_the_end: list, later: list, step: int
+) -> pd.DataFrame:
     """A larger trial can undo a goal, so give the first size and the size from which it holds."""
     rows = []
-    for holds, lasts in zip(
-        (column.to_numpy() for column in met.values()), in_the_end, strict=True
-    ):
+    for column, lasts, may in zip(met.values(), in_the_end, later, strict=True):
+        holds = column.to_numpy()
         smallest = step * holds.argmax() if holds.any() else None
-        always = (
-            step * (np.flatnonzero(~holds).max(initial=-1) + 1) if holds[-1] and lasts else None
-        )
-        rows.append((smallest, always, lasts))
+        after_last_miss = step * (np.flatnonzero(~holds).max(initial=-1) + 1)
+        always = after_last_miss if holds[-1] and lasts else None
+        rows.append((smallest, always, bool(lasts), not (holds.any() or lasts or may)))
     goals = pd.DataFrame(
         rows,
         pd.MultiIndex.from_tuples(met, names=["result", "goal"]),
-        ["smallest", "always_from", "met_in_the_end"],
+        ["smallest", "always_from", "met_in_the_end", "impossible"],
     )
-    return goals.astype({"smallest": "Int64", "always_from": "Int64", "met_in_the_end": bool})
+    return goals.astype({"smallest": "Int64", "always_from": "Int64"})

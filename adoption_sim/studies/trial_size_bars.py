@@ -1,7 +1,6 @@
 """For each size of trial in turn: the result that each clinician needs, and its chance."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from itertools import count
 
 import numpy as np
@@ -9,29 +8,9 @@ from scipy.special import betaln, ndtr, ndtri
 
 from adoption_sim.belief import Belief
 from adoption_sim.kernel.layout import TIE
+from adoption_sim.studies.trial_size_panel import Clinicians
 
 TWO_ARM_WEIGHT = 0.25  # N patients in two equal arms estimate the difference as well as N/4 in one
-
-
-@dataclass(frozen=True, eq=False)
-class Clinicians:
-    mean: np.ndarray
-    strength: np.ndarray
-    outcome_sd: float | None
-    rule: str
-    threshold: np.ndarray
-    confidence: np.ndarray
-
-    @property
-    def prior(self) -> Belief:
-        return Belief(self.mean, self.strength, self.outcome_sd)
-
-    def prior_of(self, index: int) -> Belief:
-        return Belief(float(self.mean[index]), float(self.strength[index]), self.outcome_sd)
-
-    def convinced(self, weight: float, estimate: float) -> np.ndarray:
-        updated = self.prior.update(weight, weight * estimate)
-        return np.asarray(updated.convinced(self.rule, self.threshold, self.confidence))
 
 
 # A clinician is convinced by any result above their bar. Both generators yield, for each size,
@@ -94,3 +73,21 @@ def continuous_bars(panel: Clinicians, effect: float, effect_sd: float, weight: 
         n = step * weight
         bars = threshold + (shortfall + z * sigma * np.sqrt(panel.strength + n)) / n
         yield bars, ndtr((effect - bars) / np.sqrt(effect_sd**2 + sigma**2 / n))
+
+
+def lowest_bars(panel: Clinicians, bars: np.ndarray, size: int) -> np.ndarray:
+    """On the effect's scale, a floor for each clinician's bar in every larger trial.
+
+    With a confidence of a half or more, a bar below the threshold rises from then on, and one
+    above it stays above.
+    """
+    floors = np.minimum(bars / size if panel.outcome_sd is None else bars, panel.threshold)
+    return np.where((panel.rule != "mean") & (panel.confidence < 0.5), -np.inf, floors)
+
+
+def truth_exceeds(bars: np.ndarray, effect: float, sd: float, binary: bool) -> np.ndarray:
+    """The chance that the true effect, which an endless trial finds, is above each bar."""
+    if not sd:
+        return (effect > bars).astype(float)
+    truth = Belief(effect, effect * (1 - effect) / sd**2 - 1) if binary else Belief(effect, 1.0, sd)
+    return np.asarray(truth.exceedance(bars))

@@ -47,7 +47,7 @@ def test_higgins_table_2(outcome_sd, expected):
 def test_the_smallest_trial_that_convinces_the_pessimist(confidence, farms):
     sizes = trial_size(lameness(confidence=confidence))
     assert (sizes.sceptic, sizes.enthusiast) == ("wary", "keen")
-    assert list(sizes.goals.loc["stated", "sceptic"]) == [farms, farms, True]
+    assert list(sizes.goals.loc["stated", "sceptic"]) == [farms, farms, True, False]
     assert sizes.curve.set_index("size").enthusiast_mean[100] == pytest.approx(35.4, abs=0.05)
 
 
@@ -122,7 +122,7 @@ def test_rounding_makes_the_first_size_differ_from_the_lasting_one():
     np.testing.assert_array_equal(sizes.curve.sceptic_convinced, won)
     first, lasting = won.argmax(), np.flatnonzero(~won)[-1] + 1
     assert first < lasting
-    assert list(sizes.goals.loc["stated", "sceptic"]) == [first, lasting, True]
+    assert list(sizes.goals.loc["stated", "sceptic"]) == [first, lasting, True, False]
 
 
 def test_an_enthusiast_is_talked_down_and_a_sceptic_never_won():
@@ -131,6 +131,18 @@ def test_an_enthusiast_is_talked_down_and_a_sceptic_never_won():
     assert (
         sizes.answer("stated", "sceptic") == sizes.answer("unknown", "sceptic") == "no size will do"
     )
+
+
+def test_a_window_beyond_the_first_look_is_found():
+    # The sceptic is won by some hundreds of farms, long before the enthusiast is lost.
+    panel = pd.DataFrame({"prior_mean": [10, 60], "prior_sd": [2.3, 1], "threshold": [18, 35]})
+    sizes = trial_size(lameness(panel=panel))
+    goals = sizes.goals.smallest
+    assert goals["stated", "everyone"] == goals["stated", "sceptic"] > 250
+    assert goals["unknown", "everyone"] == goals["unknown", "sceptic"] > 250
+    assert sizes.answer("stated", "everyone").endswith("a large one undoes it")
+    short = trial_size(lameness(panel=panel), largest=50)
+    assert short.answer("stated", "everyone") == "none up to 50"
 
 
 def test_a_short_search_does_not_claim_that_no_size_will_do():
