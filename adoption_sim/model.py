@@ -48,10 +48,12 @@ class AdoptionModel(mesa.Model):
         replicate: int = 0,
         collect_agents: bool = True,
         rng: Any = UNSET,
-        **keywords: Any,
+        **kwargs: Any,  # Mesa 3.3's SolaraViz looks for this very name
     ) -> None:
+        if type(scenario).__module__.startswith("mesa."):
+            scenario = None  # on Reset, Mesa 3.5's SolaraViz passes an empty one of its own
         # Mesa keeps the name `scenario` for itself.
-        self.settings = settings = _settings(scenario, replicate, rng, keywords)
+        self.settings = settings = _settings(scenario, replicate, rng, kwargs)
         if policy not in settings.arms:
             raise InputError(f"No policy is called {policy!r}. {suggest(policy, settings.arms)}")
         super().__init__(rng=settings.seed + (replicate << 129))  # for subclasses' own draws
