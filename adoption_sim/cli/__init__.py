@@ -4,6 +4,7 @@ import sys
 
 import typer
 
+from adoption_sim.cli.app import dashboard
 from adoption_sim.cli.elicit import elicit
 from adoption_sim.cli.init import init
 from adoption_sim.cli.run import run
@@ -24,6 +25,7 @@ app.command()(init)
 app.command()(update)
 app.command()(elicit)
 app.command()(trial_size)
+app.command("app")(dashboard)
 
 
 def _show_version(asked: bool) -> None:

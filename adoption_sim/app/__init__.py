@@ -1,0 +1,1 @@
+"""The dashboard. Only `page`, `sidebar`, `panels` and `server` need the `app` extra."""

@@ -1,0 +1,196 @@
+"""The four charts, as ECharts options. The browser draws them, so a step sends only numbers."""
+
+from typing import Any
+
+import numpy as np
+from matplotlib.ticker import MaxNLocator
+
+from adoption_sim.app.lesson import View
+from adoption_sim.app.network import Picture
+from adoption_sim.app.recording import Recording
+from adoption_sim.plots.style import GREY, PALETTE
+
+USING, LAPSED, TRUTH, TRIAL, _, ADOPTED, THRESHOLD = PALETTE
+WAITING = "#b8bec6"
+LEVEL = 0.9  # of a physician's credible interval
+
+Option = dict[str, Any]
+
+
+def adoption(view: View, period: int) -> Option:
+    run, now = view.run, slice(period + 1)
+    series = [
+        _line("adopted", _course(100 * run.adopted_share[now]), ADOPTED, width=7),
+        _line("using", _course(100 * run.using_share[now]), USING, areaStyle={"opacity": 0.1}),
+    ]
+    if view.without:
+        without = _course(100 * view.without.using_share[now])
+        series.append(_line("without", without, GREY, "dashed"))
+    series += [_line("trial", [[at, 0], [at, 100]], TRIAL, width=2) for at in run.findings]
+    return _chart(_periods(run), _axis("Physicians (%)", 0, 100, nameGap=36), series)
+
+
+def beliefs(run: Recording, period: int) -> Option:
+    """Beliefs that are stacked by use, over the outline of the priors."""
+    low, high = _span(run, run.beliefs.min(), run.beliefs.max(), run.prior_means)
+    edges, weight = np.linspace(low, high, 51), 100 / run.scenario.population.size
+    now, using = run.beliefs[period].astype(float), run.using[period]
+    users, everyone, priors = (
+        weight * np.histogram(values.clip(low, high), edges)[0]
+        for values in (now[using], now, run.prior_means)
+    )
+    top = min(100, 10 * np.ceil(max(everyone.max(), priors.max(), 15) / 10))
+
+    def bars(name: str, heights: np.ndarray, colour: str, fill: float) -> Option:
+        outline = np.column_stack([edges.repeat(2)[1:-1], heights.repeat(2)]).tolist()
+        width = 0 if fill else 1.5
+        return _line(name, outline, colour, width=width, areaStyle={"opacity": fill})
+
+    threshold, effect = run.thresholds[period, 1], run.effect[period]
+    series = [
+        bars("everyone", everyone, WAITING, 1),
+        bars("using", users, USING, 1),
+        bars("priors", priors, GREY, 0),
+        _line("threshold", [[threshold, 0], [threshold, top]], THRESHOLD, "dashed", 2),
+        _line("truth", [[effect, 0], [effect, top]], TRUTH),
+    ]
+    x = _axis(f"Believed {_scale(run)}", low, high)
+    return _chart(x, _axis("Physicians (%)", 0, top, nameGap=36), series)
+
+
+def network(run: Recording, picture: Picture, period: int, picked: int) -> Option:
+    """A dot's third number is its place among the followed, for a click to report."""
+    using, adopted = run.using[period, run.followed], run.adopted_at[run.followed] <= period
+    dots = [[*place, seat] for seat, place in enumerate(picture.places.round(4).tolist())]
+    size = float(np.clip(210 / np.sqrt(len(dots)), 4, 16))
+    kinds = {
+        "waiting": (~using & ~adopted, WAITING),
+        "lapsed": (~using & adopted, LAPSED),
+        "using": (using, USING),
+    }
+    series: list[Option] = [
+        {
+            "type": "scatter",
+            "name": name,
+            "data": [dots[place] for place in np.flatnonzero(who)],
+            "itemStyle": {"color": colour, "opacity": 1},
+            "symbolSize": size,
+            "progressive": 0,
+        }
+        for name, (who, colour) in kinds.items()
+    ]
+    ring = {"color": "transparent", "borderColor": THRESHOLD, "borderWidth": 3, "opacity": 1}
+    series.append(
+        {"type": "scatter", "name": "picked", "data": [dots[picked]], "itemStyle": ring}
+        | {"symbolSize": size + 11, "silent": True}
+    )
+    hidden = {"show": False, "min": 0, "max": 1}
+    margins = dict.fromkeys(("left", "right", "top", "bottom"), 12)  # as in page.css
+    larger = [{"symbolSize": 1.5 * part["symbolSize"]} for part in series]
+    return _chart(hidden, hidden, [part | {"clip": False} for part in series]) | {
+        "grid": margins,
+        "media": [{"query": {"minHeight": 330}, "option": {"series": larger}}, {"option": {}}],
+    }
+
+
+def physician(view: View, period: int, picked: int) -> Option:
+    """The belief through time and, on the same vertical scale, its density now and at first."""
+    run, now = view.run, slice(period + 1)
+    seat, prior = run.followed[picked], run.prior(picked)
+    count, total, demand = (run.history[name][:, picked] for name in ("count", "total", "demand"))
+    lower, upper = prior.update(count, total).interval(LEVEL)
+    low, high = _span(run, lower.min(), upper.max(), demand)
+    band = {"stack": "band", "stackStrategy": "all"}
+    series = [
+        _line("lower", _course(lower[now]), USING, width=0, **band),
+        _line("band", _course((upper - lower)[now]), USING, width=0, **band)
+        | {"areaStyle": {"opacity": 0.18}},
+        _line("threshold", _course(demand[now], run), THRESHOLD, "dashed", 2),
+        _line("truth", _course(run.effect[now], run), TRUTH, width=2),
+        _line("belief", _course(run.beliefs[now, seat]), USING),
+    ]
+    if view.without:
+        series.append(_line("without", _course(view.without.beliefs[now, seat]), GREY, "dashed", 2))
+    if (adopted_at := run.adopted_at[seat]) <= period:
+        moment = [[adopted_at, float(run.beliefs[int(adopted_at), seat])]]
+        series.append(_line("adopts", moment, USING) | {"showSymbol": True, "symbolSize": 13})
+    posterior = prior.update(count[period], total[period])
+    for name, belief, colour in (("prior", prior, GREY), ("posterior", posterior, USING)):
+        effects = np.linspace(*belief.interval(0.999), 80)
+        density = np.nan_to_num(belief.pdf(effects), posinf=0)
+        curve = np.column_stack([density, effects]).tolist()
+        series.append(_line(name, curve, colour, width=2, xAxisIndex=1, yAxisIndex=1))
+    y = _axis(_scale(run).capitalize(), low, high, nameGap=40)
+    unmarked = {"gridIndex": 1, "axisLabel": {"show": False}, "splitLine": {"show": False}}
+    unmarked |= {"axisTick": {"show": False}}
+    densities = _axis("Density", 0, None) | unmarked
+    return _chart([_periods(run), densities], [y, y | unmarked | {"name": ""}], series) | {
+        "grid": [MARGINS | {"right": "23%"}, MARGINS | {"left": "80%"}]
+    }
+
+
+MARGINS = {"left": 58, "right": 16, "top": 10, "bottom": 44}
+
+
+def _chart(x: Any, y: Any, series: list[Option]) -> Option:
+    return {"animation": False, "grid": MARGINS, "xAxis": x, "yAxis": y, "series": series}
+
+
+def _axis(name: str, low: float, high: float | None, **more: Any) -> Option:
+    text = {"fontSize": 14, "color": "#333"}
+    return {
+        "type": "value",
+        "name": name,
+        "min": float(low),
+        "max": high and float(high),
+        "nameLocation": "middle",
+        "nameGap": 26,
+        "nameTextStyle": text,
+        "axisLabel": text | {"hideOverlap": True},
+        "axisLine": {"onZero": False},
+        "splitLine": {"lineStyle": {"color": "#ececec"}},
+        **more,
+    }
+
+
+def _periods(run: Recording) -> Option:
+    return _axis("Period", 0, max(run.scenario.periods, 1), minInterval=1)
+
+
+def _line(
+    name: str, points: list[Any], colour: str, dashes: str = "solid", width: float = 3, **more: Any
+) -> Option:
+    return {
+        "type": "line",
+        "name": name,
+        "data": [[float(x), float(y)] for x, y in points],
+        "color": colour,
+        "lineStyle": {"width": width, "type": dashes},
+        "showSymbol": len(points) == 1 and width > 0,  # period 0 has no line yet
+        "symbol": "circle",
+        "symbolSize": 8,
+        "silent": True,
+        **more,
+    }
+
+
+def _course(values: np.ndarray, to_end_of: Recording | None = None) -> list[Any]:
+    """Points by period. A guide line runs on at its latest level, which gives nothing away."""
+    points = list(enumerate(values.tolist()))
+    return points + ([(max(to_end_of.scenario.periods, 1), points[-1][1])] if to_end_of else [])
+
+
+def _scale(run: Recording) -> str:
+    return "success rate" if run.scenario.treatment.binary else "effect"
+
+
+def _span(run: Recording, *values: Any) -> tuple[float, float]:
+    """Round limits that hold the whole run, so that an axis stands still while it plays."""
+    if run.scenario.treatment.binary:
+        return 0, 1
+    everything = np.hstack([*values, run.effect, run.thresholds[:, 1]]).astype(float)
+    margin = np.ptp(everything) / 50 or run.scenario.treatment.outcome_sd or 1
+    ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
+        everything.min() - margin, everything.max() + margin
+    )
+    return float(f"{ticks[0]:.12g}"), float(f"{ticks[-1]:.12g}")

@@ -1,0 +1,108 @@
+"""Where each followed physician stands in the picture, and which ties are drawn."""
+
+import math
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from adoption_sim.app.recording import Recording
+
+MOST_TIES = 3_000  # more would only darken the picture
+GOLDEN_ANGLE = math.pi * (3 - math.sqrt(5))
+ASPECT = 2.0  # of the panel, roughly
+
+
+@dataclass(frozen=True)
+class Picture:
+    places: np.ndarray  # [physician, (x, y)], within the unit square
+    ties: np.ndarray  # [tie, end]
+    caption: str
+
+
+def picture(run: Recording) -> Picture:
+    network, size, count = run.scenario.network, run.scenario.population.size, len(run.followed)
+    no_ties = np.zeros((0, 2), int)
+    if count < size or network.kind in ("none", "complete"):
+        caption = {"none": "No network.", "complete": "Everyone hears everyone."}.get(
+            network.kind, "Ties are not drawn."
+        )
+        if count < size:
+            caption = f"A sample of {count:,} of the {size:,} physicians. {caption}"
+        places = _grid(count)[_ranks(run.prior_means[run.followed])]
+        return Picture(places, no_ties, f"{caption} Sceptics stand on the left.")
+    if network.kind == "practices":
+        caption = "Each cluster is a practice, whose members all hear one another."
+        return Picture(_clusters(count, network.degree + 1), no_ties, caption)
+    ties = _pairs(run)
+    drawn = ties[np.random.default_rng(0).permutation(len(ties))[:MOST_TIES]]
+    if network.kind == "scale_free":
+        places, caption = _disc(count)[_ranks(-run.ties.audience)], "Hubs stand in the middle."
+    elif network.kind == "file":
+        places, caption = _sprung(count, drawn.tobytes()), "Colleagues stand near one another."
+    else:
+        places, caption = _ring(count), "Neighbours stand together on the ring."
+    if len(drawn) < len(ties):
+        caption += f" {len(drawn):,} of the {len(ties):,} ties are drawn."
+    return Picture(places, drawn, caption)
+
+
+def _pairs(run: Recording) -> np.ndarray:
+    """Each tie once, whichever way it runs."""
+    runs, size = run.ties.runs.astype(np.int64), len(run.followed)
+    lengths = runs[:, 1] - runs[:, 0]
+    speakers = np.arange(lengths.sum()) + np.repeat(runs[:, 1] - lengths.cumsum(), lengths)
+    listeners = np.repeat(np.arange(size), run.ties.colleagues)
+    tied = np.full((size, size), False)
+    tied[np.minimum(speakers, listeners), np.maximum(speakers, listeners)] = True
+    return np.argwhere(tied)
+
+
+def _ranks(values: np.ndarray) -> np.ndarray:
+    return np.argsort(np.argsort(values, kind="stable"))
+
+
+def _grid(count: int) -> np.ndarray:
+    """Column by column, from the left."""
+    rows = math.ceil(math.sqrt(count / ASPECT))
+    cells = np.column_stack(np.divmod(np.arange(count), rows))
+    return (cells + 0.5) / (cells.max(axis=0) + 1)
+
+
+def _around(angle: np.ndarray, radius: np.ndarray) -> np.ndarray:
+    return 0.5 + radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]) / 2
+
+
+def _disc(count: int) -> np.ndarray:
+    """A sunflower, from the middle outwards."""
+    turn = np.arange(count)
+    return _around(turn * GOLDEN_ANGLE, np.sqrt((turn + 0.5) / count))
+
+
+def _ring(count: int) -> np.ndarray:
+    """Several deep, or a thousand dots would hide one another."""
+    depth, seat = math.ceil(math.sqrt(count / 28)) if count > 100 else 1, np.arange(count)
+    angle = 2 * np.pi * (seat // depth) / math.ceil(count / depth)
+    return _around(angle, 1 - 0.45 * (seat % depth) / depth)
+
+
+def _clusters(count: int, members: int) -> np.ndarray:
+    practice, seat = np.divmod(np.arange(count), members)
+    centres = _grid(practice[-1] + 1)
+    return centres[practice] + 1.4 * centres[0] * (_disc(members)[seat] - 0.5)
+
+
+@lru_cache(maxsize=4)
+def _sprung(count: int, ties: bytes) -> np.ndarray:
+    """Kept, because it takes seconds and no slider changes it. The untied stand below."""
+    import networkx as nx
+
+    graph = nx.Graph(np.frombuffer(ties, np.int64).reshape(-1, 2).tolist())
+    untied = [seat for seat in range(count) if seat not in graph]
+    places = np.empty((count, 2))
+    if untied:
+        places[untied, 0] = (np.arange(len(untied)) + 0.5) / len(untied)
+        places[untied, 1] = 0
+    for seat, (x, y) in nx.spring_layout(graph, seed=0, iterations=40).items():
+        places[seat] = (x + 1) / 2, 1 - (1 - y) / 2 * (0.92 if untied else 1)
+    return places

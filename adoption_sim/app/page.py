@@ -1,0 +1,61 @@
+"""The page: Mesa's SolaraViz, which steps one tab's lesson, and the panels that show it."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import Any
+
+import mesa
+import solara
+from mesa.visualization import SolaraViz
+from mesa.visualization.utils import force_update, update_counter
+
+from adoption_sim.app import captions, panels, sidebar
+from adoption_sim.app.lesson import Lesson
+from adoption_sim.scenario import Scenario
+
+STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
+PLAY_INTERVAL = 200  # milliseconds
+
+
+def playhead(lesson: Lesson) -> mesa.Model:
+    """What SolaraViz steps. Its Reset makes a new model of the same class, with no arguments."""
+
+    class Playhead(mesa.Model):
+        def __init__(self) -> None:
+            super().__init__()
+            lesson.restart()
+
+        def step(self) -> None:
+            lesson.step()
+            self.running = not lesson.finished
+
+    return Playhead()
+
+
+@solara.component
+def Dashboard(scenario: Scenario, title: str) -> None:
+    lesson = solara.use_memo(lambda: Lesson(scenario), [])
+    model = solara.use_reactive(solara.use_memo(lambda: playhead(lesson), []))
+    interval = solara.use_reactive(PLAY_INTERVAL)
+    rewinds = solara.use_reactive(0)
+    model.get(), update_counter.get()  # redraw after a reset, and after a step
+
+    def act(method: Callable[..., None], *args: Any, **keywords: Any) -> None:
+        method(*args, **keywords)
+        if not model.value.running and not lesson.finished:
+            # Once a model has ended, SolaraViz offers only Reset. A new one can play on from here.
+            model.value.running = True
+            rewinds.value += 1
+        force_update()
+
+    with solara.Div(classes=["dashboard"]):
+        solara.Title(title)
+        solara.Style(STYLE)
+        SolaraViz(model, name=title, play_interval=interval).key(f"mesa {rewinds.value}")
+        with solara.Sidebar():
+            sidebar.controls(lesson, act)
+        with solara.Div(classes=["problem"]):
+            if lesson.problem:
+                solara.Text(f"{lesson.problem} The charts show the last possible settings.")
+        panels.board(lesson, act)
+        solara.Text(captions.what_is_shown(lesson), classes=["remark", "shown"])

@@ -1,0 +1,139 @@
+"""The four panels. Text reaches the page as text, never as HTML."""
+
+from collections.abc import Callable
+from typing import Any
+
+import solara
+
+from adoption_sim.app import captions, charts
+from adoption_sim.app.lesson import Lesson, View
+from adoption_sim.app.network import Picture, picture
+from adoption_sim.plots.style import GREY
+
+Act = Callable[..., None]  # calls a method of the lesson, then redraws
+Key = tuple[str, str, str]  # a swatch's shape, its colour and its meaning
+EXTREMES = {"Sceptic": 0.0, "Typical": 0.5, "Enthusiast": 1.0}
+
+
+def board(lesson: Lesson, act: Act) -> None:
+    # Read once, since playing goes on in another thread.
+    view = lesson.view
+    period = min(lesson.period, view.base.periods)
+    picked = min(lesson.picked, len(view.run.followed) - 1)
+    with solara.Div(classes=["board", *(["stale"] if lesson.problem else [])]):
+        _adoption(view, period)
+        _beliefs(view, period)
+        Network(view, period, picked, lambda place: act(lesson.pick, place))
+        _physician(lesson, view, period, picked, act)
+
+
+def _heading(title: str) -> Any:
+    """A row, which can be entered to put more beside the title."""
+    return solara.Div([solara.Text(title, classes=["finding"])], classes=["heading"])
+
+
+def _chart(keys: list[Key], option: charts.Option, caption: str, **more: Any) -> None:
+    with solara.Div(classes=["keys"]):
+        for shape, colour, meaning in keys:
+            solara.Text(meaning, classes=["key", shape], style=f"--colour: {colour}")
+    with solara.Div(classes=["plot"]):
+        if ties := more.pop("ties", ""):
+            solara.HTML(unsafe_innerHTML=ties, classes=["ties"])
+        solara.FigureEcharts(option, attributes={"class": "chart"}, responsive=True, **more)
+    solara.Text(caption, classes=["remark"])
+
+
+def _without(view: View) -> list[Key]:
+    return [("dashed", GREY, "without the trial")] if view.without else []
+
+
+def _adoption(view: View, period: int) -> None:
+    keys = [("line", charts.USING, "using it"), ("thick", charts.ADOPTED, "ever convinced")]
+    keys += _without(view) + [("line", charts.TRIAL, "trial")] * bool(view.run.findings)
+    with solara.Div(classes=["panel", "adoption"]):
+        _heading(captions.adoption(view, period))
+        _chart(keys, charts.adoption(view, period), captions.trials(view.run, period))
+
+
+def _beliefs(view: View, period: int) -> None:
+    run = view.run
+    keys = [
+        ("block", charts.USING, "using"),
+        ("block", charts.WAITING, "not"),
+        ("line", GREY, "priors"),
+        ("dashed", charts.THRESHOLD, captions.threshold(run, period)),
+        ("line", charts.TRUTH, f"truth {run.effect[period]:.3g}"),
+    ]
+    with solara.Div(classes=["panel", "beliefs"]):
+        _heading("What they believe")
+        _chart(keys, charts.beliefs(run, period), "")
+
+
+@solara.component
+def Network(view: View, period: int, picked: int, pick: Callable[[int], None]) -> None:
+    drawn = solara.use_memo(lambda: picture(view.run), [view.run])
+    ties = solara.use_memo(lambda: _ties(drawn), [view.run])
+    keys = [
+        ("dot", charts.USING, "using"),
+        ("dot", charts.WAITING, "not yet"),
+        ("dot", charts.LAPSED, "stopped"),
+    ]
+    with solara.Div(classes=["panel", "network"]):
+        with _heading("Who uses it"):
+            solara.Text("Click a physician", classes=["remark"])
+        option = charts.network(view.run, drawn, period, picked)
+        _chart(keys, option, drawn.caption, ties=ties, on_click=lambda dot: pick(dot["data"][2]))
+
+
+def _ties(drawn: Picture) -> str:
+    """A layer of its own under the dots, so that a step does not send the ties again."""
+    ends = drawn.places[drawn.ties].reshape(-1, 4).tolist()
+    path = "".join(f"M{x:.4f} {1 - y:.4f}L{to_x:.4f} {1 - to_y:.4f}" for x, y, to_x, to_y in ends)
+    return f'<svg viewBox="0 0 1 1" preserveAspectRatio="none"><path d="{path}"/></svg>'
+
+
+def _physician(lesson: Lesson, view: View, period: int, picked: int, act: Act) -> None:
+    run = view.run
+    title = f"Physician {run.ids[picked]}"
+    if run.group is not None:
+        title += f" ({run.scenario.group_names[run.group[0, run.followed[picked]]]})"
+    keys = [
+        ("line", charts.USING, f"belief, {charts.LEVEL:.0%} interval"),
+        ("line", GREY, "prior"),
+        ("dashed", charts.THRESHOLD, "threshold"),
+        ("line", charts.TRUTH, "truth"),
+        *_without(view),
+    ]
+    with solara.Div(classes=["panel", "physician"]):
+        with _heading(title):
+            Finder(run.ids, lambda place: act(lesson.pick, place))
+            for name, quantile in EXTREMES.items():
+                solara.Button(
+                    name,
+                    on_click=lambda at=quantile: act(lesson.pick, lesson.ranked(at)),
+                    text=True,
+                    small=True,
+                    color="primary",
+                )
+        caption = captions.physician(run, period, picked)
+        _chart(keys, charts.physician(view, period, picked), caption)
+
+
+@solara.component
+def Finder(ids: list[str], pick: Callable[[int], None]) -> None:
+    typed, set_typed = solara.use_state("")
+
+    def find(text: str | None) -> None:
+        set_typed(text := text or "")
+        if text.strip() in ids:
+            pick(ids.index(text.strip()))
+
+    solara.v.TextField(
+        v_model=typed,
+        on_v_model=find,
+        placeholder="Find id",
+        error=bool(typed) and typed.strip() not in ids,
+        dense=True,
+        hide_details=True,
+        class_="finder",
+    )

@@ -1,0 +1,107 @@
+"""The controls below Mesa's own."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Any
+
+import solara
+
+from adoption_sim.app.knobs import Knob, effects, knobs
+from adoption_sim.app.lesson import Lesson
+from adoption_sim.app.panels import Act
+from adoption_sim.scenario.sweep import label
+
+TRIAL_SIZES = (10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000)
+RULES = {"exceedance": "Sure enough", "mean": "Better on average"}
+
+
+def controls(lesson: Lesson, act: Act) -> None:
+    view, choices = lesson.view, lesson.choices
+    with solara.Div(classes=["controls"]):
+        periods = range(view.base.periods + 1)
+        _slider("Period", periods, min(lesson.period, periods[-1]), partial(act, lesson.go_to))
+        _file_choices(lesson, act)
+        for knob in solara.use_memo(lambda: knobs(view), [id(view)]):
+            _knob(knob, lesson, act)
+        stated = view.base.decision.rule
+        solara.Text("Adopt when", classes=["name"])
+        with solara.ToggleButtonsSingle(
+            choices.moved.get("decision.rule", stated),
+            on_value=lambda rule: act(lesson.move, "decision.rule", None if rule == stated else rule),
+            dense=True,
+        ):
+            for rule, meaning in RULES.items():
+                solara.Button(meaning, value=rule, small=True)
+        _trial(lesson, act)
+        with solara.Div(classes=["buttons"]):
+            with solara.FileDownload(lesson.download, lesson.download_name):
+                solara.Button("Download scenario", outlined=True, small=True, color="primary")
+            undo = partial(act, lesson.choose, moved={})
+            solara.Button("Undo sliders", undo, text=True, small=True, disabled=not choices.moved)
+
+
+def _slider(
+    name: str, stops: Sequence[float], value: float, move: Callable[[Any], None], idle: bool = False
+) -> None:
+    """The widget holds a place among the stops, so it has no number of its own to round."""
+    with solara.Div(classes=["slider"]):
+        solara.Text(name, classes=["name"])
+        solara.Text("" if idle else f"{value:,.10g}", classes=["value"])
+        solara.v.Slider(
+            v_model=stops.index(value),
+            on_v_model=lambda place: stops[place] == value or move(stops[place]),
+            max=max(len(stops) - 1, 1),
+            disabled=idle or len(stops) == 1,
+            dense=True,
+            hide_details=True,
+        )
+
+
+def _knob(knob: Knob, lesson: Lesson, act: Act) -> None:
+    value = lesson.choices.moved.get(knob.key, knob.stated)
+
+    def move(stop: float) -> None:
+        act(lesson.move, knob.key, None if stop == knob.stated else stop)
+
+    with solara.Div():
+        _slider(knob.label, sorted({*knob.stops, value}), value, move, knob.idle)
+        solara.Text(knob.note, classes=["remark"])
+
+
+def _file_choices(lesson: Lesson, act: Act) -> None:
+    """A new cell is shown as the file states it, so choosing one puts the sliders back."""
+    choices = lesson.choices
+    with solara.Div():
+        for key, values in lesson.source.sweep.items():
+            named = {str(label(value)): value for value in values}
+
+            def choose(name: str, key: str = key, named: dict[str, Any] = named) -> None:
+                act(lesson.choose, cell={**lesson.choices.cell, key: named[name]}, moved={})
+
+            solara.Select(f"Sweep: {key}", [*named], str(label(choices.cell[key])), choose, True)
+        if lesson.source.policies:
+            names = list(lesson.source.arms)
+            solara.Select(
+                "Policy", names, choices.policy, lambda name: act(lesson.choose, policy=name), True
+            )
+
+
+def _trial(lesson: Lesson, act: Act) -> None:
+    patients, set_patients = solara.use_state(200)
+    is_stated, set_is_stated = solara.use_state(False)
+    estimate, set_estimate = solara.use_state(lesson.view.base.treatment.standard)
+    with solara.Div(classes=["trial"]):
+        _slider("Patients in a trial", TRIAL_SIZES, patients, set_patients)
+        solara.Checkbox(label="Dictate its result", value=is_stated, on_value=set_is_stated)
+        with solara.Div():
+            if is_stated:
+                _slider("It finds", sorted({*effects(lesson.view), estimate}), estimate, set_estimate)
+        with solara.Div(classes=["buttons"]):
+            solara.Button(
+                "Publish a trial",
+                lambda: act(lesson.publish, patients, estimate if is_stated else None),
+                color="primary",
+                disabled=lesson.finished or bool(lesson.problem),
+            )
+            withdraw = partial(act, lesson.withdraw)
+            solara.Button("Withdraw", withdraw, text=True, disabled=not lesson.choices.trials)
