@@ -2,10 +2,14 @@
 
 from os import PathLike
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from adoption_sim.results import folder
+from adoption_sim.results.findings_grid import Where
 from adoption_sim.results.tables import Tables
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
 
 
 class Result(Tables):
@@ -15,6 +19,14 @@ class Result(Tables):
     def load(cls, path: str | PathLike[str]) -> Self:
         """Open results that `save` or `adoption-sim run` wrote."""
         return cls(**vars(folder.read_tables(Path(path))))
+
+    def plot(
+        self, ax: "Axes | None" = None, *, measure: str = "adopted", where: Where = None
+    ) -> "Axes":
+        """The adoption curves, with their bands. `adoption_sim.plots` has every other figure."""
+        from adoption_sim.plots.curves import plot_curves
+
+        return plot_curves(self, measure, ax, where)
 
     def save(
         self, path: str | PathLike[str], *, overwrite: bool = False, figures: bool = True

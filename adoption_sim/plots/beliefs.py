@@ -1,0 +1,168 @@
+"""What single physicians believe: over time, and before and after some evidence."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from adoption_sim.belief import Belief
+from adoption_sim.engine import timeline
+from adoption_sim.plots import parts
+from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, ordered_colours, tidy
+from adoption_sim.results import findings_words as words
+from adoption_sim.results.findings_grid import Grid, rows, spaced
+from adoption_sim.results.tables import Tables
+from adoption_sim.scenario import Scenario
+
+SHOWN = 5  # physicians
+
+
+class Traced:
+    """Some of the physicians in `result.beliefs`, from the lowest prior mean to the highest."""
+
+    def __init__(self, result: Tables) -> None:
+        grid = Grid(result)
+        beliefs = parts.needed(grid, "beliefs", "Run the scenario again.")
+        at = grid.held(within=beliefs)
+        each = [own for _, own in beliefs.groupby((beliefs["period"] == 0).cumsum())]
+        self.physicians = spaced(sorted(each, key=lambda own: own["prior_mean"].iloc[0]), SHOWN)
+        self.cell = grid.cell(at)
+        self.effect = rows(result.runs, at)["effect"].to_numpy()[:1]
+        self.where = parts.selection(grid, at)
+        who = f"{len(self.physicians)} of {words.counted(self.cell.population.size, 'physician')}"
+        self.note = f"{self.where} {who}, in the first replicate.".strip()
+
+    def draw(self, ax: Axes, measure: str, bar: str | None = None, named: bool = True) -> None:
+        """A line each. With the bar that it is judged by, a dot marks first adoption."""
+        shared = bar and all(
+            np.array_equal(own[bar], self.physicians[0][bar]) for own in self.physicians
+        )
+        for own, colour in zip(self.physicians, ordered_colours(len(self.physicians)), strict=True):
+            periods, name = (
+                own["period"].to_numpy(),
+                parts.fitted(f"Physician {own.id.iloc[0]}", 20),
+            )
+            parts.draw_line(ax, periods, own, measure, name if named else "", {"color": colour})
+            if bar:
+                first = own[own["adopted"]].head(1)
+                ax.scatter(first["period"], first[measure], 30, color=colour, ec="white", zorder=3)
+            if bar and not shared:
+                _level(ax, own[bar], color=colour, linestyle="--", linewidth=0.8)
+        if bar:
+            course = self.physicians[0][bar] if shared else []
+            label = words.capital(bar) if shared else f"Own {bar}"
+            _level(ax, course, color="black", linestyle="--", linewidth=1, label=label)
+        parts.periods_on_x(ax)
+
+
+def _level(ax: Axes, values: pd.Series | np.ndarray | list, **look: object) -> None:
+    """A value in each period, which is still a line when there is only period 0."""
+    periods = np.array([-0.5, 0.5]) if len(values) == 1 else np.arange(len(values))
+    ax.plot(periods, np.resize(values, len(periods)), drawstyle="steps-post", **look)  # type: ignore
+
+
+def plot_beliefs(result: Tables, ax: Axes | None = None, measure: str | None = None) -> Axes:
+    """Single physicians' beliefs over time, against their threshold.
+
+    Under the exceedance rule it is P(effect > threshold) against their confidence that decides, so
+    that is drawn too, in the lower half of the space of `ax`. Give `measure`, as "belief_mean" or
+    "exceedance", for one of the two alone.
+    """
+    parts.check_measure(measure or "belief_mean", ("belief_mean", "exceedance"))
+    traced = Traced(result)
+    both = measure is None and traced.cell.decision.rule == "exceedance"
+    ax = lower = axes_or_new(ax, (7.5, 6.0 if both else 4.4))
+    if both and (space := ax.get_subplotspec()):
+        halves = space.subgridspec(2, 1)
+        ax.set_subplotspec(halves[0])
+        lower = tidy(ax.figure.add_subplot(halves[1], sharex=ax))
+    if measure != "exceedance":
+        traced.draw(ax, "belief_mean", "threshold")
+        truth = timeline.truth(traced.cell, timeline.schedule(traced.cell, ()), traced.effect)
+        _level(ax, truth.effect[0], color=PALETTE[1], linestyle=":", label="True effect")
+        ax.set(title="Single physicians' beliefs", ylabel=f"Belief ({_scale(traced.cell)})")
+        parts.legend(ax)
+    if measure == "exceedance" or lower is not ax:
+        traced.draw(lower, "exceedance", "confidence", named=lower is ax)
+        lower.set(title="How sure each is that it passes the threshold")
+        lower.set(ylabel="P(effect > threshold)", ylim=(-0.03, 1.03))
+        parts.legend(lower)
+    if lower is not ax:
+        ax.set_xlabel("")
+    rule = f"The {traced.cell.decision.rule} rule decides. A dot marks first adoption."
+    parts.footnote(lower, traced.note, rule)
+    return ax
+
+
+def _scale(cell: Scenario) -> str:
+    return words.measure_label("belief_mean", cell)[1]
+
+
+def plot_familiarity(result: Tables, ax: Axes | None = None) -> Axes:
+    """The weight χ that single physicians give their updated belief, the rest going to the prior."""
+    traced, ax = Traced(result), axes_or_new(ax, (7.5, 4.4))
+    traced.draw(ax, "familiarity")
+    ax.set(title="Weight on the updated belief, against the prior", ylabel="Familiarity χ")
+    ax.set_ylim(0, 1.03)
+    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+    parts.legend(ax)
+    off = "" if traced.cell.memory.mixes else "memory.familiarity is off, so χ is always 100%."
+    parts.footnote(ax, traced.note, off)
+    return ax
+
+
+def plot_learning(result: Tables, ax: Axes | None = None) -> Axes:
+    """One physician's prior, and their posterior at the end of the run."""
+    traced = Traced(result)
+    end = traced.physicians[len(traced.physicians) // 2].iloc[-1]
+    prior = Belief(end["prior_mean"], end["prior_strength"], traced.cell.treatment.outcome_sd)
+    posterior = prior.update(end["count"], end["total"])
+    mixed = "The physician acts on a mixture of the two." if end["familiarity"] < 1 else ""
+    note = (
+        f"{traced.where} Physician {end['id']} in the first replicate, at period {end['period']}, "
+        f"with evidence worth {words.number(end['count'])} patients. {mixed}"
+    )
+    return plot_update(prior, posterior, end["threshold"], ax, note.strip())
+
+
+def plot_update(
+    prior: Belief,
+    posterior: Belief,
+    threshold: float | None = None,
+    ax: Axes | None = None,
+    note: str = "",
+) -> Axes:
+    """The densities of a belief before and after evidence, shaded above the threshold."""
+    ax, binary = axes_or_new(ax, (7.5, 4.2)), prior.outcome_sd is None
+    beliefs = {"Prior": prior, "Posterior": posterior}
+    # Quantiles put points under even the narrowest peak.
+    chances = np.linspace(0.0005, 0.9995, 81)
+    marks = np.concatenate([belief.quantile(chances) for belief in beliefs.values()])
+    marks = np.append(marks[np.isfinite(marks)], [] if threshold is None else threshold)
+    low, high = (1e-12, 1 - 1e-12) if binary else (marks.min(), marks.max())
+    tails = [belief.mean + belief.sd * np.linspace(-6, 6, 49) for belief in beliefs.values()]
+    effects = np.unique(np.clip(np.hstack([np.linspace(low, high, 201), marks, *tails]), low, high))
+    peaks, unbounded = [], []
+    for (name, belief), colour in zip(beliefs.items(), (PALETTE[4], PALETTE[0]), strict=True):
+        density, label = belief.pdf(effects), f"{name}: mean {words.number(belief.mean)}"
+        if binary and min(belief.alpha, belief.beta) < 1 - 1e-9:
+            unbounded.append(name.lower())
+            peaks.append(max(belief.pdf(np.array([0.02, 0.98])).max(), 2))
+        else:
+            peaks.append(density.max())
+        density = np.minimum(density, 1e9 * max(peaks))
+        if threshold is not None:
+            chance = belief.exceedance(threshold)
+            label += "\nP(above) " + ("> 0.999" if chance > 0.999 else f"= {chance:.3g}")
+            above = effects >= threshold
+            ax.fill_between(effects[above], density[above], color=colour, alpha=0.2, linewidth=0)
+        ax.plot(effects, density, "--" if name == "Prior" else "-", color=colour, label=label)
+    if threshold is not None:
+        ax.axvline(threshold, color=GREY, linestyle=":", label=f"Threshold {threshold:.4g}")
+    ax.set(title="From prior to posterior", ylabel="Density", ylim=(0, 1.08 * max(peaks)))
+    ax.set_xlabel(f"Effect ({'chance of success' if binary else 'units of outcome'})")
+    ax.margins(x=0.02)
+    parts.legend(ax, labelspacing=1)
+    cut = (f"The {name} has no highest density, so it is cut off." for name in unbounded)
+    parts.footnote(ax, note, *cut)
+    return ax

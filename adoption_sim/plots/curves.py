@@ -1,0 +1,187 @@
+"""Adoption over time: by swept value, by policy, by group and between practices."""
+
+import itertools
+import math
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.ticker import PercentFormatter
+
+from adoption_sim.errors import InputError
+from adoption_sim.plots import parts
+from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, tidy
+from adoption_sim.results import findings_words as words
+from adoption_sim.results.findings_grid import Grid, Where, rows, spaced
+from adoption_sim.results.tables import Tables
+
+MEASURES = ("adopted", "using", "tried", "treated_share", "belief_mean", "belief_sd")
+SUBJECTS = {"adopted": "Adoption", "using": "Use", "tried": "First use"}
+
+
+def plot_curves(
+    result: Tables,
+    measure: str = "adopted",
+    ax: Axes | None = None,
+    where: Where = None,
+    by: str | None = None,
+) -> Axes:
+    """A line and its band for each policy, or else for each value of the first swept key.
+
+    `by` names another key for the lines. `where` picks a value, or a list of them, for any swept
+    key or `policy`. The other keys are held at one value, which the figure names.
+    """
+    parts.check_measure(measure, MEASURES)
+    grid = Grid(result, where)
+    by = _line_key(grid, by)
+    held, lines, ax = grid.held(by), parts.lines_of(grid, by), axes_or_new(ax, (7.5, 4.4))
+    _draw(ax, rows(result.curves, held | {by: list(lines)}), measure, by, lines)
+    ax.set(title=_title(grid, measure, [by]), ylabel=parts.axis_label(measure, grid.cell()))
+    if len(grid.order[by]) > 1:
+        parts.legend(ax, words.setting_label(by))
+    parts.footnote(ax, _note(grid, measure, held, {by: list(lines)}))
+    return ax
+
+
+def plot_curve_panels(
+    result: Tables,
+    measure: str = "adopted",
+    ax: Axes | np.ndarray | None = None,
+    where: Where = None,
+    by: str | None = None,
+) -> np.ndarray:
+    """As `plot_curves`, with a panel for each value of the next one or two swept keys.
+
+    The panels take the place of `ax`, or are drawn on an array with one Axes for each.
+    """
+    parts.check_measure(measure, MEASURES)
+    grid = Grid(result, where)
+    by = _line_key(grid, by)
+    panels, shape = panel_layout(grid, by)
+    held, lines = grid.held(by, *panels), parts.lines_of(grid, by)
+    cells = [dict(zip(panels, v, strict=True)) for v in itertools.product(*panels.values())]
+    axes = _panel_axes(ax, shape, len(cells))
+    shown = {by: list(lines)} | panels
+    curves, figure = rows(result.curves, held | shown), axes.flat[0].figure
+    for place, (panel, at) in enumerate(zip(axes.flat, cells, strict=True)):
+        _draw(tidy(panel), rows(curves, at), measure, by, lines)
+        heading = (parts.fitted(words.place({key: level}), 30, 2) for key, level in at.items())
+        panel.set_title("\n".join(heading), fontsize=9)
+        if place + shape[1] < len(cells):
+            panel.set_xlabel("")
+            panel.tick_params(labelbottom=False)
+    figure.suptitle(_title(grid, measure, [by, *panels]))
+    figure.supylabel(parts.axis_label(measure, grid.cell()), fontsize=10)
+    note = parts.fitted(_note(grid, measure, held, shown), 130, 6)
+    figure.supxlabel(note, fontsize=8, color=GREY)
+    if len(grid.order[by]) > 1:
+        figure.legend(
+            handles=axes.flat[0].lines, loc="outside right center", frameon=False, fontsize=9,
+            title=parts.fitted(words.setting_label(by), 20), title_fontsize=9, alignment="left",
+        )  # fmt: skip
+    return axes
+
+
+def panel_layout(grid: Grid, by: str | None = None) -> tuple[dict[str, list], tuple[int, int]]:
+    """The values that get a panel, and the rows and columns that those need."""
+    keys = [key for key in grid.free if key != _line_key(grid, by)][:2]
+    panels = {key: spaced(grid.levels[key], 6 if len(keys) == 1 else 3) for key in keys}
+    if len(keys) == 2:
+        return panels, (len(panels[keys[0]]), len(panels[keys[1]]))
+    count = math.prod(map(len, panels.values()))
+    return panels, ((1, count) if count < 4 else (2, math.ceil(count / 2)))
+
+
+def panels_size(shape: tuple[int, int]) -> tuple[float, float]:
+    return 7.5 if shape[1] < 3 else 9.0, (3.8, 5.4, 7.2)[shape[0] - 1]
+
+
+def _panel_axes(ax: Axes | np.ndarray | None, shape: tuple[int, int], count: int) -> np.ndarray:
+    if ax is not None and not isinstance(ax, Axes):
+        if np.size(ax) != count:
+            raise InputError(f"ax: there are {count} panels. Give that many Axes, or just one.")
+        return np.asarray(ax)
+    ax = axes_or_new(ax, panels_size(shape))
+    figure: Any = ax.figure
+    if len(figure.axes) > 1:
+        figure = figure.add_subfigure(ax.get_subplotspec())
+    ax.remove()
+    axes = figure.subplots(*shape, sharex=True, sharey=True, squeeze=False)
+    for spare in axes.flat[count:]:
+        spare.remove()
+    for last in axes.flat[max(count - shape[1], 0) : count]:
+        last.tick_params(labelbottom=True)
+    return axes if axes.size == count else axes.flat[:count]
+
+
+def _line_key(grid: Grid, by: str | None) -> str:
+    return (
+        grid.known(by) if by else "policy" if "policy" in grid.free else [*grid.free, "policy"][0]
+    )
+
+
+def _draw(ax: Axes, curves: Any, measure: str, by: str, lines: dict[Any, parts.Look]) -> None:
+    for level, look in lines.items():
+        curve, label = rows(curves, {by: level}), parts.fitted(words.value(level), 20)
+        parts.draw_line(ax, curve["period"].to_numpy(), curve, measure, label, look)
+    if f"{measure}_low" in curves and len(lines) > 2:
+        # Bands that lie on top of one another are made fainter, or they would hide the lines.
+        low, high = (curves[f"{measure}_{end}"] for end in ("low", "high"))
+        width = (high - low).mean()
+        for band in ax.collections[-len(lines) :]:
+            band.set_alpha(0.18 / max(width * len(lines), 1))
+    parts.scale_y(ax, measure)
+    parts.periods_on_x(ax)
+
+
+def _title(grid: Grid, measure: str, keys: list[str]) -> str:
+    subject = SUBJECTS.get(measure) or words.measure_label(measure, grid.cell())[0]
+    named = words.listed(words.setting(k) for k in keys if k == "group" or k in grid.free)
+    return parts.fitted(f"{subject} over time" + (f", by {named}" if named else ""), 66, 2)
+
+
+def _note(grid: Grid, measure: str, held: dict[str, Any], shown: dict[str, list]) -> str:
+    spread = parts.replicates_note(grid, held | shown, f"{measure}_low" in grid.tables.curves)
+    return f"{parts.selection(grid, held, shown)} {spread}".strip()
+
+
+def plot_groups(
+    result: Tables, measure: str = "using", ax: Axes | None = None, where: Where = None
+) -> Axes:
+    """A line and its band for each group of physicians, in one cell and under one policy."""
+    parts.check_measure(measure, MEASURES[:4])
+    grid = Grid(result, where)
+    groups = parts.needed(grid, "groups", "Add [[population.groups]] to the scenario.")
+    held = grid.held(within=groups)
+    groups = rows(groups, held)
+    names = groups["group"].unique().tolist()
+    shown = spaced(names, parts.MOST_NAMED)
+    looks, ax = parts.looks(shown), axes_or_new(ax, (7.5, 4.4))
+    _draw(ax, groups, measure, "group", {name: looks[name] for name in shown})
+    label = parts.axis_label(measure, grid.cell(held)).replace("of physicians", "of the group")
+    ax.set(title=_title(grid, measure, ["group"]), ylabel=label)
+    parts.legend(ax, "Group")
+    cut = f"Shows {len(shown)} of the {len(names):,} groups." if shown != names else ""
+    parts.footnote(ax, cut, _note(grid, measure, held, {}))
+    return ax
+
+
+def plot_practices(result: Tables, ax: Axes | None = None, where: Where = None) -> Axes:
+    """How much use varies between practices, beside what chance alone would give."""
+    grid = Grid(result, where)
+    practices = parts.needed(grid, "practices", 'Set network.kind = "practices".')
+    held = grid.held(within=practices)
+    practices, ax = rows(practices, held), axes_or_new(ax, (7.5, 4.4))
+    for measure, label, look in (
+        ("using_sd", "Simulated", {"color": PALETTE[0]}),
+        ("using_sd_by_chance", "By chance", {"color": GREY, "linestyle": "--"}),
+    ):
+        parts.draw_line(ax, practices["period"].to_numpy(), practices, measure, label, look)
+    ax.set(title="Variation in use between practices", ylabel="SD of practices' shares of users")
+    ax.set_ylim(0, max(ax.get_ylim()[1], 0.01))
+    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    parts.periods_on_x(ax)
+    parts.legend(ax)
+    chance = "By chance: the same users, seated at random."
+    parts.footnote(ax, _note(grid, "using_sd", held, {}), chance)
+    return ax

@@ -1,0 +1,206 @@
+"""Policies against doing nothing: by patients and money, never by uptake."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+
+from adoption_sim.errors import InputError
+from adoption_sim.plots import parts
+from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
+from adoption_sim.plots.sweep import bars_size
+from adoption_sim.results import findings_words as words
+from adoption_sim.results.findings_grid import Grid, Where, margin, rows, worth
+from adoption_sim.results.information import FEWEST, given_effect
+from adoption_sim.results.tables import Tables
+from adoption_sim.scenario import NO_POLICY
+
+MOST_ROWS, MOST_DOTS = 30, 300
+MEASURES = ("net_benefit", "extra_successes")
+
+
+def _compared(result: Tables, where: Where) -> Grid:
+    if not result.scenario.policies:
+        raise InputError("There is nothing to compare. Add [[policies]] to the scenario.")
+    return Grid(result, where)
+
+
+def _measure(measure: str | None, comparison: pd.DataFrame) -> str:
+    parts.check_measure(measure := measure or worth(comparison), MEASURES)
+    if comparison[measure].isna().all():
+        raise InputError("measure: there is no net benefit without [economics]. Add that table.")
+    return measure
+
+
+def _name(policy: str, comparison: pd.DataFrame, width: int = 20, lines: int = 3) -> str:
+    within = rows(comparison, {"policy": policy})["within_budget"]
+    flag = "" if within.all() else "\n(over budget in part)" if within.any() else "\n(over budget)"
+    return parts.fitted(policy, width, lines) + flag
+
+
+def plot_comparison(
+    result: Tables, measure: str | None = None, ax: Axes | None = None, where: Where = None
+) -> Axes:
+    """Each policy's paired difference from no policy in one cell, the largest first.
+
+    `measure` is "net_benefit", the default with [economics], or "extra_successes".
+    """
+    grid = _compared(result, where)
+    held = grid.held("policy")
+    table = rows(result.comparison, held | {"policy": grid.levels["policy"]})
+    measure, cell = _measure(measure, table), grid.cell(held)
+    table = table.sort_values(measure, ascending=False, kind="stable").head(MOST_ROWS)
+    ax, places = axes_or_new(ax, bars_size(2 * len(table))), np.arange(len(table))
+    mean, low, high, error = (
+        table[f"{measure}{part}"].to_numpy() for part in ("", "_low", "_high", "_se")
+    )
+    ax.axvline(0, color="black", linewidth=0.8)
+    if cell.replicates > 1:
+        ax.hlines(places, low, high, color=GREY, linewidth=1, label="90% of replicates")
+        error = margin(error, cell.replicates)
+        label = "95% interval\nof the mean"
+        ax.hlines(places, mean - error, mean + error, color=PALETTE[5], linewidth=7, label=label)
+    within = table["within_budget"].to_numpy()
+    ax.plot(mean[within], places[within], "o", color="black", markersize=4, label="Mean")
+    ax.plot(mean[~within], places[~within], "o", color="black", markersize=4, mfc="white")
+    ax.set_yticks(places, [_name(name, table, 26, 2) for name in table["policy"]], fontsize=9)
+    ax.set(title="Each policy against no policy", xlabel=parts.axis_label(measure, cell))
+    ax.set_ylim(len(table) - 0.5, -0.5)
+    ax.locator_params("x", nbins=5)
+    ax.grid(False, axis="y")
+    parts.in_thousands(ax.xaxis)
+    parts.legend(ax)
+    parts.footnote(
+        ax,
+        parts.selection(grid, held, {"policy": table["policy"].tolist()}),
+        f"{words.counted(cell.replicates, 'replicate')}, paired: each policy meets the same luck.",
+        "The thick bar is Monte Carlo error; the thin line, 5th to 95th percentiles."
+        if cell.replicates > 1
+        else "",
+    )
+    return ax
+
+
+def plot_net_benefit(
+    result: Tables,
+    measure: str | None = None,
+    ax: Axes | None = None,
+    where: Where = None,
+    by: str | None = None,
+) -> Axes:
+    """Each policy's net benefit against the true effect, whether that is swept or uncertain.
+
+    `by` names another swept key to draw it against. With no [economics], extra successes are drawn.
+    """
+    grid = _compared(result, where)
+    by = grid.known(by) if by else grid.effect_key
+    if by == "policy":
+        raise InputError("by: must be a swept key. For policies alone, use plot_comparison.")
+    held, lines = grid.held("policy", by or ""), parts.lines_of(grid, "policy")
+    shown = {"policy": list(lines)} | ({by: grid.levels[by]} if by else {})
+    table, cell = rows(result.comparison, held | shown), grid.cell(held)
+    measure = _measure(measure, table)
+    if by is None and not uncertain(grid):
+        raise InputError(
+            "There is only one true effect here. Sweep treatment.effect, give it a mean and an sd, "
+            "or name another swept key with `by`."
+        )
+    ax = axes_or_new(ax, (7.5, 4.6))
+    if by:
+        _against_setting(ax, grid, table, measure, by, lines)
+        how = parts.replicates_note(grid, held | shown)
+    else:
+        how = _against_draws(ax, rows(result.runs, held), table, measure, lines)
+    on_effect = by in (None, *words.EFFECT_KEYS)
+    if on_effect and (by is None or grid.numeric(by)):
+        ax.axvline(cell.treatment.standard, color=GREY, linestyle=":", label="Standard care")
+    x = words.setting_label(by) if by else ""
+    x = parts.axis_label("effect", cell) if by in (None, "treatment.effect") else x
+    subject = "Net benefit" if measure == "net_benefit" else f"Extra {words.gains(cell)}"
+    title = f"{subject} against {'the true effect' if on_effect else words.setting(by or '')}"
+    ax.set(title=parts.fitted(title, 56, 2), xlabel=parts.fitted(x, 60, 2))
+    ax.set_ylabel(parts.axis_label(measure, cell))
+    parts.in_thousands(ax.yaxis)
+    parts.legend(ax)
+    parts.footnote(ax, parts.selection(grid, held, shown), how)
+    return ax
+
+
+def uncertain(grid: Grid) -> bool:
+    """Does the true effect differ between the replicates of the reference cell?"""
+    return rows(grid.tables.runs, grid.reference)["effect"].nunique() > 1
+
+
+def _against_setting(
+    ax: Axes, grid: Grid, table: pd.DataFrame, measure: str, by: str, lines: dict[str, parts.Look]
+) -> None:
+    levels = grid.levels[by]
+    ordered = grid.numeric(by) and np.isfinite(levels).all()
+    for place, (policy, look) in enumerate(lines.items()):
+        own, label = rows(table, {"policy": policy}).set_index(by).loc[levels], _name(policy, table)
+        if ordered:
+            dots = {"marker": "o", "markersize": 3} if 1 < len(levels) <= 20 else {}
+            parts.draw_line(ax, levels, own, measure, label, look | dots)
+        else:  # names have no order, so nothing joins them
+            x = np.arange(len(levels)) + 0.6 * ((place + 0.5) / len(lines) - 0.5)
+            low, high = own[f"{measure}_low"], own[f"{measure}_high"]
+            ax.vlines(x, low, high, color=look["color"], alpha=0.3, linewidth=4)
+            ax.plot(x, own[measure], "os^"[place // 7], color=look["color"], label=label)
+    if not ordered:
+        parts.name_ticks(ax.xaxis, levels)
+
+
+def _against_draws(
+    ax: Axes, runs: pd.DataFrame, table: pd.DataFrame, measure: str, lines: dict[str, parts.Look]
+) -> str:
+    for policy, look in lines.items():
+        own = rows(runs, {"policy": policy})
+        effect, seen = own["effect"].to_numpy(), own[measure].to_numpy()
+        if measure == "net_benefit":
+            expected = own["expected_net_benefit"].to_numpy()
+        else:
+            expected = given_effect(effect, seen[None])[0]
+        order = np.argsort(effect)[:: 1 + len(effect) // 2000]
+        ax.plot(effect[order], expected[order], label=_name(policy, table), **look)
+        if policy != NO_POLICY or len(effect) < FEWEST:
+            dots = effect[:MOST_DOTS], seen[:MOST_DOTS]
+            ax.plot(*dots, ".", color=look["color"], alpha=0.35, markersize=4, mew=0, zorder=1.5)
+    which = "replicates" if len(effect) <= MOST_DOTS else f"the first {MOST_DOTS} replicates"
+    if len(effect) < FEWEST:
+        return f"Dots: {which}, too few for a line."
+    return f"Dots: {which}. Lines: the expectation given the effect, by regression on them all."
+
+
+def plot_acceptability(result: Tables, ax: Axes | None = None, where: Where = None) -> Axes:
+    """The chance that each policy has the highest expected net benefit, by the value of a success."""
+    grid = _compared(result, where)
+    table = parts.needed(grid, "acceptability", "Add [economics] to the scenario.")
+    held, lines = grid.held("policy", within=table), parts.lines_of(grid, "policy")
+    table, cell = rows(table, held), grid.cell(held)
+    if table["p_best"].isna().all():
+        raise InputError(f"The acceptability curve needs at least {FEWEST} replicates. Run more.")
+    ax, comparison = axes_or_new(ax, (7.5, 4.4)), rows(result.comparison, held)
+    for policy, look in lines.items():
+        own = rows(table, {"policy": policy})
+        label = _name(policy, comparison)
+        parts.draw_line(ax, own["value_per_success"].to_numpy(), own, "p_best", label, look)
+    if cell.economics:
+        ax.axvline(
+            cell.economics.value_per_success, color=GREY, linestyle=":", label="Stated value"
+        )
+    unit = "a success" if cell.treatment.binary else "a unit of outcome"
+    ax.set(title="Cost-effectiveness acceptability", xlabel=f"Value of {unit} (money)")
+    ax.set_ylabel("Chance of the highest expected net benefit")
+    ax.margins(x=0.01)
+    ax.locator_params("x", nbins=6)
+    parts.scale_y(ax, "p_best")
+    parts.in_thousands(ax.xaxis)
+    parts.legend(ax)
+    known = rows(result.runs, held)["effect"].nunique() == 1
+    parts.footnote(
+        ax,
+        parts.selection(grid, held, {"policy": list(lines)}),
+        "The true effect is known, so this only shows which policy has the highest mean."
+        if known
+        else "The chance is over the uncertain true effect, with luck averaged out.",
+    )
+    return ax

@@ -1,0 +1,160 @@
+"""One number for each cell of a sweep: heat maps, and why physicians have not adopted."""
+
+import itertools
+from typing import Any
+
+import matplotlib as mpl
+import numpy as np
+import pandas as pd
+from matplotlib.axes import Axes
+from matplotlib.colors import Normalize
+from matplotlib.patches import Patch
+from matplotlib.ticker import MaxNLocator, PercentFormatter
+
+from adoption_sim.engine.tasks import REASONS
+from adoption_sim.plots import parts
+from adoption_sim.plots.style import PALETTE, axes_or_new
+from adoption_sim.results import findings_words as words
+from adoption_sim.results.findings_grid import Grid, Where, rows, spaced
+from adoption_sim.results.tables import Tables
+
+MISSING = {"facecolor": "#eeeeee", "edgecolor": "#bbbbbb", "hatch": "///", "linewidth": 0}
+MOST_BARS = 20
+
+
+def plot_heat_map(
+    result: Tables,
+    measure: str = "adopted_end",
+    ax: Axes | None = None,
+    where: Where = None,
+    x: str | None = None,
+    y: str | None = None,
+) -> Axes:
+    """A column of the summary or the comparison, over two swept keys or one and the policies.
+
+    `x` and `y` name the keys; by default they are the first two that vary. A time that is never
+    reached is hatched.
+    """
+    grid = Grid(result, where)
+    sources = {
+        name: table
+        for table in (result.comparison, result.summary)
+        for name, kind in table.dtypes.items()
+        if kind.kind == "f" and name not in grid.order
+    }
+    parts.check_measure(measure, sources)
+    spare = (key for key in grid.free if key not in (x, y))
+    x = grid.known(x) if x else next(spare, None if y else "policy")
+    y = grid.known(y) if y and y != x else next(spare, None)
+    keys = [key for key in (y, x) if key]
+    held, shown = grid.held(*keys), {key: grid.levels[key] for key in keys}
+    table = rows(sources[measure], held | shown)
+    values = np.full([len(shown[key]) if key else 1 for key in (y, x)], np.nan)
+    places = (pd.Index(shown[key]).get_indexer(table[key]) if key else [0] for key in (y, x))
+    values[tuple(places)] = table[measure]
+
+    ax = axes_or_new(ax, (7.0, 4.4))
+    name, unit = words.measure_label(measure, grid.cell())
+    timed = measure in words.TIMES and measure != "restricted_mean_time"
+    _paint(ax, values, measure, unit, "not reached" if timed else "no value")
+    for axis, key in ((ax.xaxis, x), (ax.yaxis, y)):
+        parts.name_ticks(axis, shown[key] if key else [])
+        axis.set_label_text(parts.fitted(words.setting_label(key), 44, 2) if key else "")
+    ax.set_title(name)
+    how = parts.replicates_note(grid, held | shown, banded=False)
+    if timed and not how.startswith("One"):
+        how = "Read off the mean curve over replicates."
+    parts.footnote(ax, parts.selection(grid, held, shown), how)
+    return ax
+
+
+def _paint(ax: Axes, values: np.ndarray, measure: str, unit: str, missing: str) -> None:
+    share, known = words.is_share(measure), values[np.isfinite(values)]
+    low, high = (0, 1) if share or not known.size else (min(known.min(), 0), known.max())
+    colours = mpl.colormaps["viridis_r" if measure in words.TIMES else "viridis"]
+    if low < 0:  # gains and losses, either side of white
+        high = max(high, -low)
+        low, colours = -high, mpl.colormaps["RdBu"]
+    norm = Normalize(low, high if high > low else low + 1)
+    edges = [np.arange(count + 1) - 0.5 for count in values.shape[::-1]]
+    small = max(values.shape) <= 14 and values.shape[1] <= 9
+    mesh = ax.pcolormesh(
+        *edges, values, cmap=colours, norm=norm, rasterized=values.size > 400,
+        edgecolors="white" if small else "none", linewidth=0.5,
+    )  # fmt: skip
+    ax.grid(False)
+    ax.spines[:].set_visible(False)
+    if known.size:
+        ticks = MaxNLocator(5, integer=measure in words.TIMES, steps=[1, 2, 2.5, 5, 10])
+        bar = ax.figure.colorbar(mesh, ax=ax, label=words.capital(unit), ticks=ticks)
+        if share:
+            bar.ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        parts.in_thousands(bar.ax.yaxis)
+    if known.size < values.size:
+        ax.patch.set(**MISSING)
+        if not small:
+            ax.legend(
+                handles=[Patch(label=missing, **MISSING)], loc="lower right", frameon=False,
+                bbox_to_anchor=(1, 1), fontsize=8, borderaxespad=0, borderpad=0.1,
+            )  # fmt: skip
+    for (row, column), amount in np.ndenumerate(values) if small else ():
+        text, dark = missing.replace(" ", "\n" if values.shape[1] > 4 else " "), False
+        if np.isfinite(amount):
+            text = words.percent(amount) if share else _short(amount, measure)
+            dark = np.dot(colours(norm(amount))[:3], (0.3, 0.59, 0.11)) < 0.5
+        ax.text(
+            column, row, text, ha="center", va="center", color="white" if dark else "black",
+            fontsize=9 if max(values.shape) < 7 else 7, in_layout=False,
+        )  # fmt: skip
+
+
+def _short(amount: float, measure: str) -> str:
+    if measure in words.TIMES and amount == int(amount):
+        return f"{amount:,.0f}"
+    rounded = float(f"{amount:.3g}")
+    return mpl.ticker.EngFormatter(sep="")(rounded) if abs(rounded) >= 1e4 else words.number(amount)
+
+
+def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) -> Axes:
+    """Why physicians have not adopted by the end: a bar for each policy or cell that fits."""
+    grid = Grid(result, where)
+    shown = bars_of(grid)
+    held = grid.held(*shown)
+    table = rows(result.summary, held | shown).set_index(list(shown))
+    bars = list(itertools.product(*shown.values()))
+    shares = table.loc[bars if len(shown) > 1 else [bar[0] for bar in bars], list(REASONS)]
+    ax, left = axes_or_new(ax, bars_size(len(bars))), np.zeros(len(bars))
+    for reason, colour in zip(REASONS, ("#999999", PALETTE[5], PALETTE[1]), strict=True):
+        widths, label = shares[reason].to_numpy(), words.SHARES[reason]
+        ax.barh(range(len(bars)), widths, left=left, color=colour, label=label, in_layout=False)
+        left = left + widths
+    labels = (parts.fitted(", ".join(map(words.value, bar)), 34, 1) for bar in bars)
+    ax.set_yticks(range(len(bars)), list(labels), fontsize=9)
+    ax.set(title="Why physicians have not adopted by the end", xlabel="Share of all physicians")
+    ax.set(xlim=(0, min(max(1.05 * left.max(), 0.01), 1)), ylim=(len(bars) - 0.4, -0.6))
+    ax.set_ylabel(parts.fitted(words.capital(", ".join(map(words.setting, shown))), 32))
+    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    ax.grid(False, axis="y")
+    parts.legend(ax)
+    parts.footnote(
+        ax,
+        parts.selection(grid, held, shown),
+        parts.replicates_note(grid, held | shown, banded=False),
+        "Evidence is against when, without the prior, it does not pass the threshold.",
+    )
+    return ax
+
+
+def bars_of(grid: Grid) -> dict[str, list[Any]]:
+    """The policies and then the swept keys, for as long as every combination fits."""
+    first, *others = sorted(grid.free, key=lambda key: key != "policy") or ["policy"]
+    shown = {first: spaced(grid.levels[first], MOST_BARS)}
+    count = len(shown[first])
+    for key in others:
+        if (count := count * len(grid.levels[key])) <= MOST_BARS:
+            shown[key] = grid.levels[key]
+    return shown
+
+
+def bars_size(count: int) -> tuple[float, float]:
+    return 7.5, max(1.9 + 0.22 * count, 3.0)

@@ -1,0 +1,118 @@
+"""Choosing among a study's cells and policies, so that nothing is ever averaged over them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import reduce
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from scipy import special
+
+from adoption_sim.errors import InputError, suggest
+from adoption_sim.results import findings_words as words
+from adoption_sim.results.tables import Tables
+from adoption_sim.scenario import Scenario
+from adoption_sim.scenario.sweep import label
+
+Where = Mapping[str, Any] | None
+T = TypeVar("T")
+
+
+class Grid:
+    """The swept keys and `policy`, with the values that `where` leaves to each."""
+
+    def __init__(self, tables: Tables, where: Where = None) -> None:
+        self.tables = tables
+        self.order = {k: tables.summary[k].unique().tolist() for k in (*tables.swept, "policy")}
+        self.levels = dict(self.order)
+        for key, wanted in (where or {}).items():
+            several = isinstance(wanted, list | tuple | range | np.ndarray) and len(wanted)
+            asked = [self._level(self.known(key), v) for v in (wanted if several else [wanted])]
+            self.levels[key] = list(dict.fromkeys(asked))
+        self.levels = {k: sorted(v) if self.numeric(k) else v for k, v in self.levels.items()}
+        self.reference = {key: self._reference(key) for key in self.levels}
+
+    def known(self, key: str) -> str:
+        if key not in self.order:
+            raise InputError(f"{key}: is not swept. {suggest(key, self.order)}")
+        return key
+
+    def _level(self, key: str, wanted: Any) -> Any:
+        for level in self.order[key]:
+            if level in (label(wanted), str(label(wanted))) or (
+                isinstance(wanted, int | float | np.number)
+                and self.numeric(key)
+                and math.isclose(level, wanted, rel_tol=1e-12)
+            ):
+                return level
+        run = words.listed(map(words.value, self.order[key]), 20)
+        raise InputError(f"where: {key} = {wanted} was not run. Choose from: {run}.")
+
+    def _reference(self, key: str) -> Any:
+        """The scenario's own value if it was run, and otherwise the middle one."""
+        levels, scenario = self.levels[key], self.tables.scenario
+        if key == "policy":
+            return levels[0]
+        own = label(reduce(lambda node, part: getattr(node, part, None), key.split("."), scenario))
+        return next((v for v in levels if v in (own, str(own))), levels[(len(levels) - 1) // 2])
+
+    def numeric(self, key: str) -> bool:
+        return not isinstance(self.order[key][0], str | bool)
+
+    @property
+    def free(self) -> list[str]:
+        """The keys with several values, `policy` last."""
+        return [key for key, levels in self.levels.items() if len(levels) > 1]
+
+    @property
+    def free_settings(self) -> list[str]:
+        return [key for key in self.free if key != "policy"]
+
+    @property
+    def effect_key(self) -> str | None:
+        """The key, if any, that sweeps the true effect."""
+        return next((k for k in words.EFFECT_KEYS if k in self.free and self.numeric(k)), None)
+
+    def held(self, *varied: str, within: pd.DataFrame | None = None) -> dict[str, Any]:
+        """One value for each key but these; if `within` a table, values that it has rows for."""
+        at = {key: level for key, level in self.reference.items() if key not in varied}
+        if within is None or not rows(within, at).empty:
+            return at
+        return {key: rows(within, self.levels)[key].iloc[0] for key in at}
+
+    def cell(self, at: Where = None) -> Scenario:
+        """The settings of one cell, with the reference values for any keys left out."""
+        scenario, at = self.tables.scenario, self.reference | dict(at or {})
+        changes = {k: v[self.order[k].index(at[k])] for k, v in scenario.sweep.items()}
+        return (scenario.with_settings({"sweep": None} | changes) if changes else scenario).first()
+
+    def telling(self, at: Mapping[str, Any]) -> dict[str, Any]:
+        """Without the keys that had only one value anyway."""
+        return {key: level for key, level in at.items() if len(self.order[key]) > 1}
+
+
+def rows(table: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
+    """Those with these values, or with any in a list. Keys that the table lacks are passed over."""
+    keep = np.ones(len(table), bool)
+    for key in at.keys() & set(table.columns):
+        wanted = at[key]
+        found = table[key].isin(wanted) if isinstance(wanted, list) else table[key] == wanted
+        keep &= found.to_numpy(bool)
+    return table[keep]
+
+
+def spaced(values: Sequence[T], most: int) -> list[T]:
+    """At most so many, evenly spaced, with the first and the last."""
+    places = np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)
+    return [values[place] for place in places]
+
+
+def worth(comparison: pd.DataFrame) -> str:
+    """The column by which these policies are judged."""
+    return "net_benefit" if comparison["net_benefit"].notna().all() else "extra_successes"
+
+
+def margin(standard_error: Any, replicates: Any) -> Any:
+    """Half the width of a mean's 95% interval, by Student's t."""
+    return standard_error * special.stdtrit(replicates - 1, 0.975)

@@ -1,0 +1,148 @@
+"""How settings, measures and numbers are put into words, in sentences, tables and figures."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from adoption_sim.scenario import Scenario
+
+# Any other setting goes by its key.
+SETTINGS = {
+    "population.prior_strength": "prior strength",
+    "population.prior_mean": "prior mean",
+    "population.heterogeneity": "heterogeneity",
+    "population.trial_share": "trial share",
+    "population.patients": "caseload",
+    "population.size": "population size",
+    "treatment.effect": "true effect",
+    "treatment.effect.mean": "mean true effect",
+    "treatment.adherence": "adherence",
+    "decision.rule": "decision rule",
+    "decision.confidence": "confidence",
+    "decision.threshold": "threshold",
+    "network.kind": "network",
+    "economics.value_per_success": "value of a success",
+    "economics.treatment_cost": "treatment cost",
+    "economics.budget": "budget",
+}
+UNITS = {
+    "population.prior_strength": "patients",
+    "population.heterogeneity": "SD of prior means",
+    "population.patients": "patients a period",
+    "population.size": "physicians",
+}
+EFFECT_KEYS = ("treatment.effect", "treatment.effect.mean")
+SHARES = {
+    "adopted": "Ever convinced",
+    "using": "Using the treatment",
+    "tried": "Ever tried it",
+    "adopted_start": "Convinced at the start",
+    "adopted_end": "Ever convinced, by the end",
+    "using_end": "Using it at the end",
+    "tried_end": "Ever tried it, by the end",
+    "never_tried": "Never tried it",
+    "too_little_evidence": "Too little evidence",
+    "evidence_against": "Evidence against",
+}
+OTHER_SHARES = {
+    "treated_share": ("Given the treatment", "% of patients"),
+    "t50_reached": ("Reached 50% adoption", "% of replicates"),
+    "p_best": ("Best policy", "% of replicates"),
+    "p_worse": ("Worse than no policy", "% of replicates"),
+}
+TIMES = {
+    "t10": "Time to 10% adoption",
+    "t50": "Time to 50% adoption",
+    "t90": "Time to 90% adoption",
+    "use_halved_after": "Time for use to halve",
+    "restricted_mean_time": "Mean time to adopt, up to the horizon",
+}
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
+
+
+def setting(key: str) -> str:
+    return SETTINGS.get(key, key)
+
+
+def setting_label(key: str) -> str:
+    """For an axis or a legend."""
+    name = capital(setting(key)) if key in (*SETTINGS, "policy", "group") else key
+    return f"{name} ({UNITS[key]})" if key in UNITS else name
+
+
+def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
+    """A measure's name and its unit."""
+    binary = cell.treatment.binary
+    scale = "chance of success" if binary else "units of outcome"
+    known = {
+        "effect": ("True effect", scale),
+        "belief_mean": ("Mean belief", scale),
+        "belief_sd": ("SD of beliefs between physicians", scale),
+        "net_benefit": ("Net benefit over no policy", "money"),
+        "cost": ("Cost over no policy", "money"),
+        "extra_successes": (f"Extra {gains(cell)} over no policy", ""),
+        "successes": (capital(gains(cell)), "expected total"),
+        "regret": ("Regret", gains(cell)),
+        **OTHER_SHARES,
+        **{name: (text, "% of physicians") for name, text in SHARES.items()},
+        **{name: (text, "periods") for name, text in TIMES.items()},
+    }
+    return known.get(measure, (capital(measure.replace("_", " ")), ""))
+
+
+def is_share(measure: str) -> bool:
+    return measure in SHARES or measure in OTHER_SHARES
+
+
+def gains(cell: Scenario) -> str:
+    return "successes" if cell.treatment.binary else "units of outcome"
+
+
+def value(given: Any) -> str:
+    """A setting's value, with every digit that was typed."""
+    if isinstance(given, bool | np.bool_):
+        return str(bool(given)).lower()
+    return given if isinstance(given, str) else f"{given:,.15g}"
+
+
+def place(at: Mapping[str, Any]) -> str:
+    """Such as: prior strength = 10, heterogeneity = 0.1."""
+    return ", ".join(
+        quoted(given) if key == "policy" else f"{setting(key)} = {value(given)}"
+        for key, given in at.items()
+    )
+
+
+def quoted(name: str) -> str:
+    return f"“{name}”"
+
+
+def number(amount: float, digits: int = 3) -> str:
+    """Rounded to the few digits that a simulation can support."""
+    if not math.isfinite(amount):
+        return ""
+    rounded = float(f"{amount:.{digits}g}") + 0.0  # which turns -0 into 0
+    return f"{rounded:,.15g}"
+
+
+def percent(share: float) -> str:
+    """0% and 100% mean none and all."""
+    if 0 < share < 0.01:
+        return "<1%"
+    return ">99%" if 0.99 < share < 1 - 1e-12 else f"{share:.0%}"
+
+
+def counted(count: float, noun: str) -> str:
+    return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(items: Iterable[str], most: int = 6, joiner: str = "and") -> str:
+    words = list(items)
+    if len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1:,} more"]
+    return f" {joiner} ".join([", ".join(words[:-1]), words[-1]]) if words[1:] else "".join(words)
