@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
 from adoption_sim.results import folder
+from adoption_sim.results.findings import Finding, findings
 from adoption_sim.results.findings_grid import Where
 from adoption_sim.results.tables import Tables
 
@@ -19,6 +20,11 @@ class Result(Tables):
     def load(cls, path: str | PathLike[str]) -> Self:
         """Open results that `save` or `adoption-sim run` wrote."""
         return cls(**vars(folder.read_tables(Path(path))))
+
+    @property
+    def findings(self) -> list[Finding]:
+        """What the run found, as (topic, text), the main finding first. `print` shows them."""
+        return findings(self)
 
     def plot(
         self, ax: "Axes | None" = None, *, measure: str = "adopted", where: Where = None
@@ -37,4 +43,22 @@ class Result(Tables):
             self.write(out, figures)
 
     def write(self, out: folder.Folder, figures: bool = True) -> None:
+        """The tables go first, so that a figure that fails loses nothing."""
         folder.write_tables(out, self)
+        if figures:
+            from adoption_sim.report.folder import write_report
+
+            write_report(out, self)
+
+    def __str__(self) -> str:
+        return "\n\n".join(f"{topic}: {text}" for topic, text in self.findings)
+
+    def __repr__(self) -> str:
+        from adoption_sim.report.page import extent
+
+        return f"<Result: {extent(self)}>"
+
+    def _repr_html_(self) -> str:
+        from adoption_sim.report.page import notebook
+
+        return notebook(self)

@@ -99,7 +99,7 @@ def _scale(cell: Scenario) -> str:
 
 
 def plot_familiarity(result: Tables, ax: Axes | None = None) -> Axes:
-    """The weight χ that single physicians give their updated belief, the rest going to the prior."""
+    """The weight χ that single physicians give their updated belief, against the prior."""
     traced, ax = Traced(result), axes_or_new(ax, (7.5, 4.4))
     traced.draw(ax, "familiarity")
     ax.set(title="Weight on the updated belief, against the prior", ylabel="Familiarity χ")

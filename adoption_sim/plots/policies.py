@@ -99,7 +99,7 @@ def plot_net_benefit(
     shown = {"policy": list(lines)} | ({by: grid.levels[by]} if by else {})
     table, cell = rows(result.comparison, held | shown), grid.cell(held)
     measure = _measure(measure, table)
-    if by is None and not uncertain(grid):
+    if by is None and not grid.uncertain:
         raise InputError(
             "There is only one true effect here. Sweep treatment.effect, give it a mean and an sd, "
             "or name another swept key with `by`."
@@ -123,11 +123,6 @@ def plot_net_benefit(
     parts.legend(ax)
     parts.footnote(ax, parts.selection(grid, held, shown), how)
     return ax
-
-
-def uncertain(grid: Grid) -> bool:
-    """Does the true effect differ between the replicates of the reference cell?"""
-    return rows(grid.tables.runs, grid.reference)["effect"].nunique() > 1
 
 
 def _against_setting(
@@ -171,7 +166,7 @@ def _against_draws(
 
 
 def plot_acceptability(result: Tables, ax: Axes | None = None, where: Where = None) -> Axes:
-    """The chance that each policy has the highest expected net benefit, by the value of a success."""
+    """The chance that each policy has the highest expected net benefit, by a success's value."""
     grid = _compared(result, where)
     table = parts.needed(grid, "acceptability", "Add [economics] to the scenario.")
     held, lines = grid.held("policy", within=table), parts.lines_of(grid, "policy")

@@ -1,7 +1,9 @@
 """The look that every figure shares. Nothing here changes matplotlib's global settings."""
 
+import warnings
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import matplotlib as mpl
 import numpy as np
@@ -45,9 +47,15 @@ def axes_or_new(ax: Axes | None, size: tuple[float, float] = (7.0, 4.2)) -> Axes
 
 def save_figure(figure: Figure, stem: Path, formats: Sequence[str] = ("png", "svg")) -> None:
     """Write `stem`.png and `stem`.svg, the same bytes on every run."""
-    with mpl.rc_context({"svg.hashsalt": "adoption_sim", "svg.fonttype": "none"}):
+    settings: Any = {"svg.hashsalt": "adoption_sim", "svg.fonttype": "none"}
+    with mpl.rc_context(settings), warnings.catch_warnings():
+        # A letter that the font lacks is a box in the PNG, but stays text in the SVG.
+        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not")
+        if engine := figure.get_layout_engine():
+            # Laid out once: with an engine in place, each format would be drawn twice.
+            engine.execute(figure)
+            figure.set_layout_engine(None)
         for kind in formats:
             with whole(stem.with_name(f"{stem.name}.{kind}")) as draft:
                 undated = {"Date": None} if kind == "svg" else None
                 figure.savefig(draft, format=kind, dpi=150, metadata=undated)
-            figure.set_layout_engine("none")  # laid out once, for every format

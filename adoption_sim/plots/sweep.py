@@ -1,6 +1,7 @@
 """One number for each cell of a sweep: heat maps, and why physicians have not adopted."""
 
 import itertools
+import math
 from typing import Any
 
 import matplotlib as mpl
@@ -118,12 +119,12 @@ def _short(amount: float, measure: str) -> str:
 def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) -> Axes:
     """Why physicians have not adopted by the end: a bar for each policy or cell that fits."""
     grid = Grid(result, where)
-    shown = bars_of(grid)
+    shown = _bars(grid)
     held = grid.held(*shown)
     table = rows(result.summary, held | shown).set_index(list(shown))
     bars = list(itertools.product(*shown.values()))
     shares = table.loc[bars if len(shown) > 1 else [bar[0] for bar in bars], list(REASONS)]
-    ax, left = axes_or_new(ax, bars_size(len(bars))), np.zeros(len(bars))
+    ax, left = axes_or_new(ax, reasons_size(grid)), np.zeros(len(bars))
     for reason, colour in zip(REASONS, ("#999999", PALETTE[5], PALETTE[1]), strict=True):
         widths, label = shares[reason].to_numpy(), words.SHARES[reason]
         ax.barh(range(len(bars)), widths, left=left, color=colour, label=label, in_layout=False)
@@ -145,7 +146,7 @@ def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) ->
     return ax
 
 
-def bars_of(grid: Grid) -> dict[str, list[Any]]:
+def _bars(grid: Grid) -> dict[str, list[Any]]:
     """The policies and then the swept keys, for as long as every combination fits."""
     first, *others = sorted(grid.free, key=lambda key: key != "policy") or ["policy"]
     shown = {first: spaced(grid.levels[first], MOST_BARS)}
@@ -154,6 +155,10 @@ def bars_of(grid: Grid) -> dict[str, list[Any]]:
         if (count := count * len(grid.levels[key])) <= MOST_BARS:
             shown[key] = grid.levels[key]
     return shown
+
+
+def reasons_size(grid: Grid) -> tuple[float, float]:
+    return bars_size(math.prod(map(len, _bars(grid).values())))
 
 
 def bars_size(count: int) -> tuple[float, float]:

@@ -13,6 +13,7 @@ from adoption_sim.errors import InputError, suggest
 from adoption_sim.results import findings_words as words
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
+from adoption_sim.scenario.actions import Change
 from adoption_sim.scenario.sweep import label
 
 Where = Mapping[str, Any] | None
@@ -74,6 +75,11 @@ class Grid:
         """The key, if any, that sweeps the true effect."""
         return next((k for k in words.EFFECT_KEYS if k in self.free and self.numeric(k)), None)
 
+    @property
+    def uncertain(self) -> bool:
+        """Does the true effect differ between the replicates of the reference cell?"""
+        return rows(self.tables.runs, self.reference)["effect"].nunique() > 1
+
     def held(self, *varied: str, within: pd.DataFrame | None = None) -> dict[str, Any]:
         """One value for each key but these; if `within` a table, values that it has rows for."""
         at = {key: level for key, level in self.reference.items() if key not in varied}
@@ -91,6 +97,10 @@ class Grid:
         """Without the keys that had only one value anyway."""
         return {key: level for key, level in at.items() if len(self.order[key]) > 1}
 
+    def scope(self, at: Mapping[str, Any]) -> str:
+        """The start of a sentence about one cell."""
+        return f"with {words.place(told)}, " if (told := self.telling(at)) else ""
+
 
 def rows(table: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
     """Those with these values, or with any in a list. Keys that the table lacks are passed over."""
@@ -106,6 +116,12 @@ def spaced(values: Sequence[T], most: int) -> list[T]:
     """At most so many, evenly spaced, with the first and the last."""
     places = np.linspace(0, len(values) - 1, min(most, len(values))).round().astype(int)
     return [values[place] for place in places]
+
+
+def truth_changes(cell: Scenario, by: float = math.inf) -> bool:
+    """Does an action set the true effect or standard care's, by this period?"""
+    changes = (a for a in cell.actions if isinstance(a, Change) and a.at <= by)
+    return any(a.set.keys() & {"treatment.effect", "treatment.standard"} for a in changes)
 
 
 def worth(comparison: pd.DataFrame) -> str:

@@ -69,10 +69,14 @@ def setting(key: str) -> str:
     return SETTINGS.get(key, key)
 
 
+def setting_name(key: str) -> str:
+    """For a heading."""
+    return capital(setting(key)) if key in SETTINGS or "." not in key else key
+
+
 def setting_label(key: str) -> str:
     """For an axis or a legend."""
-    name = capital(setting(key)) if key in (*SETTINGS, "policy", "group") else key
-    return f"{name} ({UNITS[key]})" if key in UNITS else name
+    return f"{setting_name(key)} ({UNITS[key]})" if key in UNITS else setting_name(key)
 
 
 def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
@@ -128,6 +132,12 @@ def number(amount: float, digits: int = 3) -> str:
         return ""
     rounded = float(f"{amount:.{digits}g}") + 0.0  # which turns -0 into 0
     return f"{rounded:,.15g}"
+
+
+def interval(centre: float, error: float) -> str:
+    """With enough digits to tell its ends apart."""
+    digits = 3 if error <= 0 else 2 + math.ceil(math.log10(max(abs(centre) / error, 2)))
+    return " to ".join(number(end, min(digits, 6)) for end in (centre - error, centre + error))
 
 
 def percent(share: float) -> str:

@@ -1,0 +1,1 @@
+"""A run as a page: report.html, and what a notebook shows."""

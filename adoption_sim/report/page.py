@@ -1,0 +1,65 @@
+"""Fills the templates. Everything in them is escaped, and nothing is fetched."""
+
+from base64 import b64encode
+from collections.abc import Sequence
+from functools import cache
+from typing import NamedTuple
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+
+from adoption_sim.results import findings_words as words
+from adoption_sim.results.findings import findings
+from adoption_sim.results.findings_tables import digests
+from adoption_sim.results.tables import Tables
+from adoption_sim.scenario.record import listing
+
+REPORT_ROWS, NOTEBOOK_ROWS = 60, 20
+
+
+class Picture(NamedTuple):
+    name: str
+    caption: str
+    svg: bytes
+
+    @property
+    def address(self) -> str:
+        """As an image, an SVG can run no script and shares no ids with the others."""
+        return f"data:image/svg+xml;base64,{b64encode(self.svg).decode()}"
+
+
+@cache
+def _templates() -> Environment:
+    return Environment(
+        loader=PackageLoader("adoption_sim.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+
+
+def extent(tables: Tables) -> str:
+    count = len(tables.policies)
+    parts = [words.counted(len(tables.summary) // count, "cell")] * bool(tables.swept)
+    parts += [f"{count - 1:,} {'policy' if count == 2 else 'policies'}"] * (count > 1)
+    return ", ".join([*parts, words.counted(len(tables.runs), "run")])
+
+
+def report(tables: Tables, pictures: Sequence[Picture]) -> str:
+    page = _templates().get_template("report.html")
+    return page.render(
+        title="Which policy?" if tables.scenario.policies else "How physicians adopt a treatment",
+        extent=extent(tables),
+        findings=findings(tables),
+        pictures=pictures,
+        digests=digests(tables, REPORT_ROWS),
+        assumptions=listing(tables.scenario),
+        engine=tables.engine,
+        versions=tables.versions,
+    )
+
+
+def notebook(tables: Tables) -> str:
+    page = _templates().get_template("notebook.html")
+    shown = digests(tables, NOTEBOOK_ROWS)
+    return page.render(extent=extent(tables), findings=findings(tables), digest=shown[0])
