@@ -28,7 +28,7 @@ def trials(run: Recording, period: int) -> str:
     """The latest result, or else the next trial to come."""
     if published := [at for at in run.findings if at <= period]:
         found = " and ".join(f"{finding:.3g}" for finding in run.findings[published[-1]])
-        text = f"Published in period {published[-1]}: {found}."
+        text = f"Trial result in period {published[-1]}: {found}."
     else:
         text = ""
     if coming := [at for at in run.findings if at > period]:

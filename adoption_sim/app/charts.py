@@ -1,5 +1,6 @@
 """The four charts, as ECharts options. The browser draws them, so a step sends only numbers."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,7 @@ from adoption_sim.plots.style import GREY, PALETTE
 USING, LAPSED, TRUTH, TRIAL, _, ADOPTED, THRESHOLD = PALETTE
 WAITING = "#b8bec6"
 LEVEL = 0.9  # of a physician's credible interval
+MARGINS = {"left": 58, "right": 16, "top": 10, "bottom": 44}
 
 Option = dict[str, Any]
 
@@ -32,14 +34,16 @@ def adoption(view: View, period: int) -> Option:
 
 def beliefs(run: Recording, period: int) -> Option:
     """Beliefs that are stacked by use, over the outline of the priors."""
-    low, high = _span(run, run.beliefs.min(), run.beliefs.max(), run.prior_means)
+    low, high = (0.0, 1.0)
+    if not run.scenario.treatment.binary:
+        low, high = _span(run, run.beliefs.min(), run.beliefs.max(), run.prior_means)
     edges, weight = np.linspace(low, high, 51), 100 / run.scenario.population.size
     now, using = run.beliefs[period].astype(float), run.using[period]
     users, everyone, priors = (
         weight * np.histogram(values.clip(low, high), edges)[0]
         for values in (now[using], now, run.prior_means)
     )
-    top = min(100, 10 * np.ceil(max(everyone.max(), priors.max(), 15) / 10))
+    top = min(100, 10 * math.ceil(max(everyone.max(), priors.max(), 15) / 10))
 
     def bars(name: str, heights: np.ndarray, colour: str, fill: float) -> Option:
         outline = np.column_stack([edges.repeat(2)[1:-1], heights.repeat(2)]).tolist()
@@ -75,6 +79,8 @@ def network(run: Recording, picture: Picture, period: int, picked: int) -> Optio
             "data": [dots[place] for place in np.flatnonzero(who)],
             "itemStyle": {"color": colour, "opacity": 1},
             "symbolSize": size,
+            "large": True,  # one path for all the dots, which is several times faster
+            "largeThreshold": 1,
             "progressive": 0,
         }
         for name, (who, colour) in kinds.items()
@@ -100,11 +106,9 @@ def physician(view: View, period: int, picked: int) -> Option:
     count, total, demand = (run.history[name][:, picked] for name in ("count", "total", "demand"))
     lower, upper = prior.update(count, total).interval(LEVEL)
     low, high = _span(run, lower.min(), upper.max(), demand)
-    band = {"stack": "band", "stackStrategy": "all"}
+    band = _course(upper[now]) + _course(lower[now])[::-1]  # there and back, so it fills between
     series = [
-        _line("lower", _course(lower[now]), USING, width=0, **band),
-        _line("band", _course((upper - lower)[now]), USING, width=0, **band)
-        | {"areaStyle": {"opacity": 0.18}},
+        _line("band", band, USING, width=0, areaStyle={"opacity": 0.18}),
         _line("threshold", _course(demand[now], run), THRESHOLD, "dashed", 2),
         _line("truth", _course(run.effect[now], run), TRUTH, width=2),
         _line("belief", _course(run.beliefs[now, seat]), USING),
@@ -129,9 +133,6 @@ def physician(view: View, period: int, picked: int) -> Option:
     }
 
 
-MARGINS = {"left": 58, "right": 16, "top": 10, "bottom": 44}
-
-
 def _chart(x: Any, y: Any, series: list[Option]) -> Option:
     return {"animation": False, "grid": MARGINS, "xAxis": x, "yAxis": y, "series": series}
 
@@ -141,8 +142,8 @@ def _axis(name: str, low: float, high: float | None, **more: Any) -> Option:
     return {
         "type": "value",
         "name": name,
-        "min": float(low),
-        "max": high and float(high),
+        "min": low,
+        "max": high,
         "nameLocation": "middle",
         "nameGap": 26,
         "nameTextStyle": text,
@@ -186,11 +187,10 @@ def _scale(run: Recording) -> str:
 
 def _span(run: Recording, *values: Any) -> tuple[float, float]:
     """Round limits that hold the whole run, so that an axis stands still while it plays."""
-    if run.scenario.treatment.binary:
-        return 0, 1
     everything = np.hstack([*values, run.effect, run.thresholds[:, 1]]).astype(float)
     margin = np.ptp(everything) / 50 or run.scenario.treatment.outcome_sd or 1
     ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
         everything.min() - margin, everything.max() + margin
     )
-    return float(f"{ticks[0]:.12g}"), float(f"{ticks[-1]:.12g}")
+    low, high = (float(f"{tick:.12g}") for tick in ticks[[0, -1]])
+    return (max(low, 0), min(high, 1)) if run.scenario.treatment.binary else (low, high)

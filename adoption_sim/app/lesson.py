@@ -15,7 +15,7 @@ from adoption_sim.app.recording import Recording
 from adoption_sim.errors import InputError
 from adoption_sim.scenario import NO_POLICY, Scenario
 
-HEADING = """The run that the dashboard showed. To get its curve again: adoption-sim run scenario.toml
+HEADING = """The dashboard's run. To get its curve again: adoption-sim run scenario.toml
 It is one replicate; raise `replicates` for the average and its band.
 A policy's actions and the trials that were published are among the events."""
 
@@ -46,7 +46,7 @@ class Lesson:
         self.choices = Choices({key: values[0] for key, values in source.sweep.items()})
         self.view = _view(source, self.choices)
         self.problem = ""  # why `choices` are not those of the view
-        self.period = 0
+        self.period, self.closed = 0, False
         self.picked = self.ranked(0.5)  # a place among the followed physicians
         self._lock = threading.RLock()  # playing has a thread of its own
 
@@ -66,6 +66,9 @@ class Lesson:
         with self._lock:
             self.period = 0
             self.withdraw()
+
+    def close(self) -> None:
+        self.closed = True
 
     def choose(self, **changes: Any) -> None:
         """Impossible choices are kept, with their `problem`, so that any control can mend them."""

@@ -69,21 +69,24 @@ def _grid(count: int) -> np.ndarray:
     return (cells + 0.5) / (cells.max(axis=0) + 1)
 
 
-def _around(angle: np.ndarray, radius: np.ndarray) -> np.ndarray:
-    return 0.5 + radius[:, None] * np.column_stack([np.cos(angle), np.sin(angle)]) / 2
-
-
 def _disc(count: int) -> np.ndarray:
     """A sunflower, from the middle outwards."""
     turn = np.arange(count)
-    return _around(turn * GOLDEN_ANGLE, np.sqrt((turn + 0.5) / count))
+    spots = np.sqrt((turn + 0.5) / count) * np.exp(1j * GOLDEN_ANGLE * turn)
+    return 0.5 + np.column_stack([spots.real, spots.imag]) / 2
 
 
 def _ring(count: int) -> np.ndarray:
-    """Several deep, or a thousand dots would hide one another."""
-    depth, seat = math.ceil(math.sqrt(count / 28)) if count > 100 else 1, np.arange(count)
-    angle = 2 * np.pi * (seat // depth) / math.ceil(count / depth)
-    return _around(angle, 1 - 0.45 * (seat % depth) / depth)
+    """A running track with several lanes, or a thousand dots would hide one another."""
+    lanes = math.ceil(math.sqrt(count / 21)) if count > 80 else 1
+    rank, lane = np.divmod(np.arange(count), lanes)
+    straight, bend = ASPECT - 1, 0.37 * np.pi  # lengths along the middle lane
+    second_half, along = np.divmod(2 * (straight + bend) * rank / (rank[-1] + 1), straight + bend)
+    angle = np.pi * np.maximum(along - straight, 0) / bend
+    radius = 0.5 - 0.28 * lane / lanes
+    x = np.minimum(along, straight) - straight / 2 + radius * np.sin(angle)
+    side = 1 - 2 * second_half
+    return 0.5 + np.column_stack([side * x / ASPECT, side * radius * np.cos(angle)])
 
 
 def _clusters(count: int, members: int) -> np.ndarray:

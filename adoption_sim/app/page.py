@@ -27,7 +27,7 @@ def playhead(lesson: Lesson) -> mesa.Model:
 
         def step(self) -> None:
             lesson.step()
-            self.running = not lesson.finished
+            self.running = not (lesson.finished or lesson.closed)
 
     return Playhead()
 
@@ -38,6 +38,7 @@ def Dashboard(scenario: Scenario, title: str) -> None:
     model = solara.use_reactive(solara.use_memo(lambda: playhead(lesson), []))
     interval = solara.use_reactive(PLAY_INTERVAL)
     rewinds = solara.use_reactive(0)
+    solara.use_effect(lambda: lesson.close, [])  # or playing would outlast the tab, and Ctrl-C
     model.get(), update_counter.get()  # redraw after a reset, and after a step
 
     def act(method: Callable[..., None], *args: Any, **keywords: Any) -> None:
@@ -49,11 +50,12 @@ def Dashboard(scenario: Scenario, title: str) -> None:
         force_update()
 
     with solara.Div(classes=["dashboard"]):
-        solara.Title(title)
-        solara.Style(STYLE)
-        SolaraViz(model, name=title, play_interval=interval).key(f"mesa {rewinds.value}")
-        with solara.Sidebar():
-            sidebar.controls(lesson, act)
+        with solara.Div(style="display: none"):  # these show in the bar and the sidebar
+            solara.Title(title)
+            solara.Style(STYLE)
+            SolaraViz(model, name=title, play_interval=interval).key(f"mesa {rewinds.value}")
+            with solara.Sidebar():
+                sidebar.controls(lesson, act)
         with solara.Div(classes=["problem"]):
             if lesson.problem:
                 solara.Text(f"{lesson.problem} The charts show the last possible settings.")

@@ -29,7 +29,7 @@ def board(lesson: Lesson, act: Act) -> None:
 
 def _heading(title: str) -> Any:
     """A row, which can be entered to put more beside the title."""
-    return solara.Div([solara.Text(title, classes=["finding"])], classes=["heading"])
+    return solara.Div(children=[solara.Text(title, classes=["finding"])], classes=["heading"])
 
 
 def _chart(keys: list[Key], option: charts.Option, caption: str, **more: Any) -> None:

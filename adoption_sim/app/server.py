@@ -2,29 +2,29 @@
 
 import os
 import socket
+import warnings
 from typing import Any
 
 import solara
 import solara.server.settings
 import uvicorn
+from starlette.applications import Starlette
 from starlette.datastructures import Headers
 from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Receive, Scope, Send
 
-from adoption_sim.app.page import Dashboard
 from adoption_sim.scenario import Scenario
 
-_served: dict[str, Any] = {}  # Solara finds `Page` by name, so its arguments wait here
+_served: dict[str, Any] = {}  # Solara finds `Page` by name, so what it shows waits here
 
 
 @solara.component
 def Page() -> None:
-    Dashboard(**_served)
+    _served["page"]()
 
 
 def server(scenario: Scenario, title: str, listener: socket.socket) -> uvicorn.Server:
     """Ready to `run([listener])`. Solara's settings are global, so a process has only one."""
-    _served.update(scenario=scenario, title=title)
     os.environ["SOLARA_APP"] = __name__
     settings = solara.server.settings
     settings.main.mode = "production"
@@ -34,8 +34,17 @@ def server(scenario: Scenario, title: str, listener: socket.socket) -> uvicorn.S
     # Scripts come from the installed solara-assets, and a missing one is not fetched.
     solara.settings.assets.proxy, solara.settings.assets.cdn = True, ""
 
-    from solara.server.starlette import app  # reads the settings as it loads
+    warnings.filterwarnings("ignore", "Cookies with samesite")  # about embedding in other sites
+    solara.settings.main.check_hooks = "off"  # advice for authors, which Mesa 3.3 sets off
 
+    # Both read the settings as they load.
+    from solara.server.starlette import lifespan, routes
+
+    from adoption_sim.app.page import Dashboard
+
+    _served["page"] = lambda: Dashboard(scenario, title)
+    # Not Solara's own app, which spends seconds compressing scripts that never leave the machine.
+    app = Starlette(routes=routes, lifespan=lifespan)
     guarded = _own_pages_only(app, listener.getsockname()[1])
     return uvicorn.Server(uvicorn.Config(guarded, log_level="error", timeout_graceful_shutdown=2))
 

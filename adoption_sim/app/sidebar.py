@@ -12,7 +12,10 @@ from adoption_sim.app.panels import Act
 from adoption_sim.scenario.sweep import label
 
 TRIAL_SIZES = (10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000)
-RULES = {"exceedance": "Sure enough", "mean": "Better on average"}
+RULES = {
+    "exceedance": "Adopt when sure enough it beats the threshold.",
+    "mean": "Adopt when the mean belief beats the threshold.",
+}
 
 
 def controls(lesson: Lesson, act: Act) -> None:
@@ -23,15 +26,7 @@ def controls(lesson: Lesson, act: Act) -> None:
         _file_choices(lesson, act)
         for knob in solara.use_memo(lambda: knobs(view), [id(view)]):
             _knob(knob, lesson, act)
-        stated = view.base.decision.rule
-        solara.Text("Adopt when", classes=["name"])
-        with solara.ToggleButtonsSingle(
-            choices.moved.get("decision.rule", stated),
-            on_value=lambda rule: act(lesson.move, "decision.rule", None if rule == stated else rule),
-            dense=True,
-        ):
-            for rule, meaning in RULES.items():
-                solara.Button(meaning, value=rule, small=True)
+        _rule(lesson, act)
         _trial(lesson, act)
         with solara.Div(classes=["buttons"]):
             with solara.FileDownload(lesson.download, lesson.download_name):
@@ -68,6 +63,17 @@ def _knob(knob: Knob, lesson: Lesson, act: Act) -> None:
         solara.Text(knob.note, classes=["remark"])
 
 
+def _rule(lesson: Lesson, act: Act) -> None:
+    key, stated = "decision.rule", lesson.view.base.decision.rule
+    chosen = lesson.choices.moved.get(key, stated)
+    with solara.ToggleButtonsSingle(
+        chosen, on_value=lambda rule: act(lesson.move, key, None if rule == stated else rule)
+    ):
+        for rule in RULES:
+            solara.Button(f"{rule.capitalize()} rule", value=rule, small=True)
+    solara.Text(RULES[chosen], classes=["remark"])
+
+
 def _file_choices(lesson: Lesson, act: Act) -> None:
     """A new cell is shown as the file states it, so choosing one puts the sliders back."""
     choices = lesson.choices
@@ -87,7 +93,7 @@ def _file_choices(lesson: Lesson, act: Act) -> None:
 
 
 def _trial(lesson: Lesson, act: Act) -> None:
-    patients, set_patients = solara.use_state(200)
+    patients, set_patients = solara.use_state(30)
     is_stated, set_is_stated = solara.use_state(False)
     estimate, set_estimate = solara.use_state(lesson.view.base.treatment.standard)
     with solara.Div(classes=["trial"]):
@@ -95,7 +101,9 @@ def _trial(lesson: Lesson, act: Act) -> None:
         solara.Checkbox(label="Dictate its result", value=is_stated, on_value=set_is_stated)
         with solara.Div():
             if is_stated:
-                _slider("It finds", sorted({*effects(lesson.view), estimate}), estimate, set_estimate)
+                _slider(
+                    "It finds", sorted({*effects(lesson.view), estimate}), estimate, set_estimate
+                )
         with solara.Div(classes=["buttons"]):
             solara.Button(
                 "Publish a trial",

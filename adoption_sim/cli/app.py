@@ -20,7 +20,8 @@ HOST = "127.0.0.1"
 
 def dashboard(
     file: Annotated[
-        Path | None, typer.Argument(help="A scenario.  [default: 1,000 physicians in a small world]")
+        Path | None,
+        typer.Argument(help="A scenario.  [default: 1,000 physicians in a small world]"),
     ] = None,
     changes: Changes = None,
     port: Annotated[int, typer.Option(min=0, max=65535, help="0 takes any free port.")] = 8765,
@@ -60,5 +61,5 @@ def _listening(port: int) -> socket.socket:
         return socket.create_server((HOST, port))
     except OSError as error:
         raise InputError(
-            f"--port {port}: {strerror(error.errno or 0)}. Give another port, or 0 for any free one."
+            f"--port {port}: {strerror(error.errno or 0)}. Give another port, or 0 for a free one."
         ) from None

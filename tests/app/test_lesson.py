@@ -1,0 +1,196 @@
+"""What the dashboard computes, with no browser."""
+
+import io
+import json
+import zipfile
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from scipy import stats
+
+from adoption_sim import AdoptionModel, Scenario, simulate
+from adoption_sim.app import captions, charts
+from adoption_sim.app.knobs import knobs
+from adoption_sim.app.lesson import Lesson
+from adoption_sim.app.network import MOST_TIES, picture
+from adoption_sim.errors import InputError
+from adoption_sim.scenario.record import listing
+
+SMALL = Scenario(periods=12, replicates=3, population={"size": 60})
+CONTINUOUS = {
+    "treatment": {"outcome": "continuous", "effect": -3, "standard": -10, "outcome_sd": 25},
+    "population": {"size": 60, "prior_mean": -12.345, "heterogeneity": 4.321, "prior_sd": 6.7},
+}
+GROUPS = [{"name": "a", "share": 0.25, "prior_strength": 3}, {"name": "b", "share": 0.75}]
+KINDS = {
+    "plain": {},
+    "continuous": CONTINUOUS,
+    "beta prior": {"population": {"size": 9, "prior": {"alpha": 1.5, "beta": 20}}},
+    "spreads": {
+        "population.prior_strength": {"mean": 12.345, "sd": 4},
+        "decision.threshold": {"mean": 0.55, "sd": 0.05},
+        "treatment.effect": {"mean": 0.6543, "sd": 0.05},
+    },
+    "groups": {"population.groups": GROUPS, "network": {"kind": "practices", "degree": 6}},
+    "memory": {"memory": {"half_life": {"own": 4}, "lag": 3, "familiarity": [[0, 0.5], [40, 1]]}},
+    "ensemble": {"ensemble": {"population.prior_mean": [0.31, 0.52]}},
+    "hubs": {"network.kind": "scale_free", "events": [{"kind": "registry", "at": 2, "delay": 2}]},
+    "complete": {"network.kind": "complete", "network.conformity": 0.1},
+    "dense": {"population.size": 300, "network": {"kind": "small_world", "degree": 200}},
+    "large": {"population.size": 20_000, "network.kind": "ring"},
+    "alone": {"population.size": 1, "population.heterogeneity": 0},
+}
+
+
+def downloaded(lesson, folder):
+    if lesson.download_name.endswith(".zip"):
+        zipfile.ZipFile(io.BytesIO(lesson.download())).extractall(folder)
+    else:
+        (folder / "scenario.toml").write_bytes(lesson.download())
+    return Scenario.load(folder / "scenario.toml")
+
+
+def assert_same_curves(recording, scenario):
+    curves = simulate(scenario).curves
+    assert recording.using_share.tolist() == curves.using.tolist()
+    assert recording.adopted_share.tolist() == curves.adopted.tolist()
+    np.testing.assert_allclose(recording.beliefs.mean(1, float), curves.belief_mean, rtol=1e-6)
+
+
+@pytest.mark.parametrize("kind", KINDS)
+def test_every_kind_of_scenario_is_drawn_and_its_download_gives_the_same_curve(kind, tmp_path):
+    lesson = Lesson(SMALL.with_settings(KINDS[kind]))
+    knob = knobs(lesson.view)[0]
+    lesson.move(knob.key, knob.stops[len(knob.stops) // 2])
+    before = lesson.view.run.scenario
+    lesson.go_to(4)
+    lesson.publish(50)
+    view, picked = lesson.view, lesson.picked
+    assert not lesson.problem
+    assert_same_curves(view.run, downloaded(lesson, tmp_path))
+    assert_same_curves(view.without, before)
+    assert (view.run.beliefs[:5] == view.without.beliefs[:5]).all()
+    assert (view.run.beliefs[5] != view.without.beliefs[5]).any()
+
+    drawn = picture(view.run)
+    assert len(np.unique(drawn.places, axis=0)) == len(view.run.followed)
+    assert drawn.places.min() >= 0 and drawn.places.max() <= 1 and len(drawn.ties) <= MOST_TIES
+    for period in (0, 12):
+        dots = charts.network(view.run, drawn, period, picked)
+        spread = charts.beliefs(view.run, period)
+        others = [charts.adoption(view, period), charts.physician(view, period, picked)]
+        json.dumps([dots, spread, *others], allow_nan=False)
+        assert sum(len(series["data"]) for series in dots["series"][:3]) == len(drawn.places)
+        everyone, users = (sum(y for _, y in s["data"]) / 2 for s in spread["series"][:2])
+        assert (everyone, users) == pytest.approx((100, 100 * view.run.using_share[period]))
+        assert "nan" not in captions.physician(view.run, period, picked)
+
+
+@pytest.mark.parametrize("kind", ["plain", "continuous", "beta prior", "spreads", "ensemble"])
+def test_a_slider_changes_its_own_setting_and_no_other(kind):
+    source = SMALL.with_settings(KINDS[kind])
+    lesson = Lesson(source)
+    assert lesson.view.run.scenario == source.first().with_settings({"replicates": 1})
+    stated = [knob.stated for knob in knobs(lesson.view)]
+    for place, knob in enumerate(knobs(lesson.view)):
+        lesson.move(knob.key, stop := knob.stops[knob.stops.index(knob.stated) + 1])
+        moved = [knob.stated for knob in knobs(Lesson(lesson.view.run.scenario).view)]
+        assert moved == [*stated[:place], stop, *stated[place + 1 :]]
+        if kind != "beta prior":  # which is restated as a mean and a strength
+            assert len({*listing(lesson.view.run.scenario)} - {*listing(lesson.view.base)}) == 1
+        lesson.move(knob.key, None)
+        assert lesson.view.run.scenario == lesson.view.base
+
+
+def test_a_slider_is_idle_exactly_when_it_would_change_nothing(study):
+    own = [group | {"heterogeneity": 0.05} for group in GROUPS]
+    change = {"kind": "change", "set": {"treatment.effect": 0.6}}
+    idle, notes = [], []
+    for source in (
+        Scenario.load(study),
+        SMALL.with_settings({"population.groups": own, "events": [change]}),
+        SMALL.with_settings({"events": [change | {"at": 6}]}),
+    ):
+        lesson = Lesson(source)
+        beliefs = lesson.view.run.beliefs
+        for knob in knobs(lesson.view):
+            lesson.choose(moved={knob.key: knob.stops[3]})
+            assert not lesson.problem
+            assert knob.idle == (lesson.view.run.beliefs == beliefs).all()
+            idle.append(knob.idle)
+            notes.append(knob.note)
+    assert sum(idle) == 4
+    assert notes[0] == "For 30 physicians; the rest are set by the population file."
+    assert notes[4] == "For 45 physicians; the rest are set by their groups."
+    assert notes[-1] == "An event in the file replaces it in period 6."
+
+
+def test_a_policy_in_a_cell_is_the_files_own_replicate_0_and_keeps_its_luck(study, tmp_path):
+    source = Scenario.load(study, {"replicates": 1})
+    lesson, policy = Lesson(source), source.policies[0].name
+    lesson.choose(cell={"population.trial_share": 0.3}, policy=policy)
+    curves = simulate(source).curves
+    own = curves[(curves.policy == policy) & (curves["population.trial_share"] == 0.3)]
+    assert lesson.view.run.using_share.tolist() == own.using.tolist()
+    lesson.go_to(2)
+    lesson.publish(500)  # on the same date as the policy's
+    assert lesson.view.run.findings[3][:1] == lesson.view.without.findings[3]
+    (tmp_path / "elsewhere").mkdir()
+    assert_same_curves(lesson.view.run, downloaded(lesson, tmp_path / "elsewhere"))
+
+
+def test_a_physician_who_hears_only_the_trial_holds_the_conjugate_posterior():
+    prior = {"size": 3, "prior": {"alpha": 4, "beta": 16}, "trial_share": 0}
+    lesson = Lesson(SMALL.with_settings({"population": prior}))
+    lesson.publish(100)
+    successes = 100 * lesson.view.run.findings[1][0]
+    exact = stats.beta(4 + successes, 116 - successes)
+    series = {s["name"]: s["data"] for s in charts.physician(lesson.view, 1, 0)["series"]}
+    assert series["belief"][1][1] == pytest.approx(exact.mean())
+    assert [y for x, y in series["band"] if x == 1] == pytest.approx(exact.ppf([0.95, 0.05]))
+    density, effects = np.transpose(series["posterior"])
+    assert density == pytest.approx(exact.pdf(effects))
+    assert f"{exact.sf(0.55):.0%} sure it beats 0.55" in captions.physician(lesson.view.run, 1, 0)
+
+
+def test_the_ties_and_ids_that_are_drawn_are_the_models(study):
+    run = Lesson(Scenario.load(study)).view.run
+    model = AdoptionModel(run.scenario)
+    ties = {(p.index, c.index) for p in model.physicians for c in p.colleagues if p.index < c.index}
+    assert {*map(tuple, picture(run).ties.tolist())} == ties and ties
+    assert run.ids == model.ids
+
+
+ACTS = st.one_of(
+    st.tuples(st.just("move"), st.just("population.heterogeneity"), st.sampled_from([0.2, 0.5])),
+    st.tuples(st.just("move"), st.just("population.prior_mean"), st.sampled_from([0.01, 0.3])),
+    st.tuples(st.just("go_to"), st.integers(0, 14)),
+    st.tuples(st.just("publish"), st.just(30), st.sampled_from([None, 0.2])),
+    st.tuples(st.sampled_from(["step", "withdraw", "restart"])),
+)
+
+
+@settings(max_examples=40, deadline=None, derandomize=True, database=None)
+@given(st.lists(ACTS, max_size=10))
+def test_whatever_is_done_the_view_is_of_its_choices_and_a_problem_is_owned_up_to(acts):
+    lesson = Lesson(SMALL)
+    for name, *arguments in acts:
+        getattr(lesson, name)(*arguments)
+    view = lesson.view
+    assert bool(lesson.problem) == (view.choices != lesson.choices)
+    untried = SMALL.with_settings({"replicates": 1, **view.choices.moved})
+    assert view.run.scenario == untried.with_settings({"events": view.choices.trials})
+    assert (view.without or view.run).scenario == untried
+
+
+@pytest.mark.parametrize("key", ["periods", "population.size"])
+def test_a_run_too_large_to_keep_is_refused(key):
+    with pytest.raises(InputError, match=f"{key}: .*limit"):
+        Lesson(SMALL.with_settings({key: 5_000 if key == "periods" else 50_000_000}))
+
+
+def test_a_share_is_not_rounded_to_nobody_or_everybody():
+    shown = [captions.share(value) for value in (0, 0.001, 0.5, 0.999, 1)]
+    assert shown == ["0%", "<1%", "50%", ">99%", "100%"]
