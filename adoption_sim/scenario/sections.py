@@ -140,6 +140,18 @@ class Memory(Section):
     def mixes(self) -> bool:
         return any(weight < 1 for _, weight in self.familiarity)
 
+    def familiarity_at(self, remembered: Any) -> Any:
+        """χ, the weight on the updated belief, for one or more counts of remembered patients."""
+        import numpy as np
+
+        from adoption_sim.kernel.layout import COLUMNS, COUNT, FAMILIARITY
+        from adoption_sim.kernel.memory import familiarise
+
+        x = np.zeros((COLUMNS, np.size(remembered)))
+        x[COUNT] = np.ravel(remembered)
+        familiarise(x, np.array(self.familiarity or [(0.0, 1.0)], float), 0, x.shape[1])
+        return x[FAMILIARITY].reshape(np.shape(remembered))[()]
+
 
 NETWORKS = ("none", "complete", "practices", "ring", "small_world", "scale_free", "file")
 EDGE_LIST_SETTINGS = {"file", "directed", "reverse"}
