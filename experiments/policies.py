@@ -1,0 +1,77 @@
+"""Five policies at equal cost
+
+The example that `adoption-sim init policies` writes: a trial, detailing of sceptics, a registry,
+opinion leaders and samples, for 500,000 each, when the treatment is better than standard care (0.65
+against 0.55), no better, or harmful (0.45). **The costs and what they buy are assumptions**, marked
+in that file, and the ranking follows from them.
+
+`net_benefit.png` compares each policy with doing nothing. `curves.png` shows the share of patients
+who get the treatment.
+
+- If the treatment is better, every policy pays, and the trial pays most.
+- If it is no better, none pays on average: there are no successes to gain.
+- If it is harmful, the trial and the registry still pay, because they stop physicians trying it.
+  That rests on `decision.give_up`: they gain almost nothing if physicians never give up.
+  Detailing, samples and opinion leaders lose money and add failures.
+- The trial is also the greatest gamble under each truth, since everyone hears its one result.
+
+`assumptions.png` changes one assumption at a time. Each panel has its own colour scale.
+
+- If physicians try the treatment on a fifth of patients anyway, and samples add the same ten
+  points, a better treatment needs less help. Samples and detailing then overtake the trial. Under
+  harm, opinion leaders now pay, since colleagues hear of their failures and give up sooner.
+- If the registry flatters the treatment by five points, it becomes by far the worst choice when the
+  treatment is no better. Pooling many patients makes physicians sure of the bias.
+
+`comparison.csv` has every number, with its Monte Carlo error.
+"""
+
+from importlib.resources import files
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from adoption_sim import Scenario, simulate
+from adoption_sim.files import write_csv
+from adoption_sim.plots import plot_comparison, plot_curve_panels, plot_heat_map
+from adoption_sim.plots.style import save_figure
+
+EFFECTS = {0.65: "better", 0.55: "no better", 0.45: "harmful"}
+ASSUMPTIONS = {
+    "As in the example": {},
+    "Physicians try it more freely": {
+        "population.trial_share": 0.2,
+        "policies.Give out samples.samples.trial_share": 0.3,
+    },
+    "The registry is biased": {"policies.Start a registry.registry.bias": 0.05},
+}
+
+
+def main(out: Path) -> None:
+    example = str(files("adoption_sim") / "examples/policies.toml")
+    results = {name: simulate(Scenario.load(example, new)) for name, new in ASSUMPTIONS.items()}
+    result = results["As in the example"]
+
+    figure = Figure(figsize=(8, 9), layout="constrained")
+    for (effect, name), ax in zip(EFFECTS.items(), figure.subplots(3, sharex=True), strict=True):
+        plot_comparison(result, ax=ax, where={"treatment.effect": effect})
+        ax.set_title(f"Against no policy, if the treatment is {name}")
+        ax.tick_params(labelbottom=True)
+        ax.locator_params("x", nbins=8)
+    save_figure(figure, out / "net_benefit")
+
+    figure = Figure(figsize=(11, 4), layout="constrained")
+    panels = plot_curve_panels(result, "treated_share", figure.subplots())
+    panels.flat[0].set_xlim(left=1)  # period 0 has no patients
+    save_figure(figure, out / "curves")
+
+    figure = Figure(figsize=(7.5, 10), layout="constrained")
+    for (name, variant), ax in zip(results.items(), figure.subplots(3), strict=True):
+        plot_heat_map(variant, "net_benefit", ax, x="treatment.effect", y="policy").set_title(name)
+    figure.suptitle("Net benefit over no policy, under three sets of assumptions")
+    save_figure(figure, out / "assumptions")
+
+    table = pd.concat({n: r.comparison for n, r in results.items()}, names=["assumptions", None])
+    table = table.filter(regex="effect|policy|^extra|^net|^action_cost|^p_").round(2)
+    write_csv(table.reset_index("assumptions"), out / "comparison.csv")
