@@ -1,0 +1,303 @@
+"""The bundled examples run, and what the experiments say is true of their committed tables."""
+
+from importlib.resources import files
+from itertools import pairwise
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from pytest import approx
+from scipy import special, stats
+
+from adoption_sim import Scenario, simulate
+
+RESULTS = Path(__file__).parents[1] / "results"
+EXAMPLES = Path(str(files("adoption_sim") / "examples"))
+STRENGTH, SPREAD = "population.prior_strength", "population.heterogeneity"
+
+
+def table(name, *index):
+    found = pd.read_csv(RESULTS / f"{name}.csv")
+    return found.set_index(list(index)).sort_index()
+
+
+def rises(values):
+    return all(a < b for a, b in pairwise(values))
+
+
+def falls(values):
+    return rises(-np.asarray(values))
+
+
+def plain_run(hears, runs, effects, prior, trial_share, conformity=0.0, retention=1.0):
+    """Who uses it, and the share treated, by [period, run]: the model with none of its code."""
+    rng, (mean, sd, strength) = np.random.default_rng(0), prior
+    spread = mean * (1 - mean) / sd**2 - 1
+    means = rng.beta(mean * spread, (1 - mean) * spread, (runs, len(hears)))
+    n, won, using = np.zeros((3, *means.shape))
+    everyone, history = hears + np.eye(len(hears)), []
+    for effect in [None, *effects]:
+        treated = np.zeros_like(n)
+        if effect:
+            trying = won - 0.55 * n >= -2 * np.sqrt(0.55 * 0.45 * n)
+            treated = rng.binomial(10, np.where(using, 1, trial_share * trying))
+            n = retention * n + treated @ everyone
+            won = retention * won + rng.binomial(treated, effect) @ everyone
+        bar = 0.55 - conformity * (using @ hears) / max(hears[0].sum(), 1)
+        a, b = strength * means + won, strength * (1 - means) + n - won
+        using = special.betainc(a, b, bar) < 0.2
+        history.append((using.mean(axis=1), treated.mean(axis=1) / 10))
+    return np.moveaxis(history, 1, 0)
+
+
+@pytest.mark.parametrize("path", sorted(EXAMPLES.glob("*.toml")), ids=lambda path: path.stem)
+def test_an_example_describes_itself_and_runs(path):
+    assert path.read_text(encoding="utf-8").startswith("# ")
+    scenario = Scenario.load(path, {"replicates": 2})
+    result = simulate(scenario)
+    assert len(result.runs) == scenario.extent.runs
+    assert (result.summary.adopted_end > result.summary.adopted_start).any()
+
+
+def test_the_basic_example_states_the_defaults():
+    assert Scenario.load(EXAMPLES / "basic.toml") == Scenario()
+
+
+@pytest.mark.parametrize(
+    ("name", "alpha", "beta"),
+    [("Diffuse", 1, 1), ("Strong", 1, 20), ("Highly sceptical", 0.01, 100)],
+)
+@pytest.mark.parametrize("threshold", [0.5, 0.6])
+def test_the_lectures_physicians_adopt_when_the_exact_recursion_says(name, alpha, beta, threshold):
+    row = table("lecture/physicians", "group", "decision.threshold").loc[name, threshold]
+    assert row.posterior_mean == approx((alpha + 70) / (alpha + beta + 100), abs=1e-6)
+    waiting, adopted = np.ones(1), [0.0]
+    for n in range(1, 1001):
+        waiting = np.convolve(waiting, [0.3, 0.7])
+        waiting[(alpha + np.arange(n + 1)) / (alpha + beta + n) > threshold + 1e-9] = 0
+        adopted.append(1 - waiting.sum())
+    for percent in (10, 50, 90):
+        patients = int(row[f"patients_{percent}"])
+        assert adopted[patients - 1] - 0.012 < percent / 100 < adopted[patients] + 0.012
+
+
+def test_strength_delays_a_sceptic_in_step_and_hastens_an_optimist():
+    summary = table("prior_strength/summary", "population.prior_mean", STRENGTH)
+    sceptical, hopeful = summary.loc[0.4], summary.loc[0.6]
+    assert rises(sceptical.restricted_mean_time)
+    reached = sceptical.t50.dropna()
+    assert list(reached.index) == [2, 10, 20, 50]
+    assert stats.linregress(reached.index, reached).rvalue > 0.99
+    assert falls(hopeful.restricted_mean_time[[2, 50, 100]])
+    assert hopeful.adopted_start[100] == 1
+
+
+def test_heterogeneity_flattens_the_curve_about_its_middle():
+    summary = table("heterogeneity/summary", SPREAD)
+    assert falls(summary.t10) and rises(summary.t90)
+    assert np.ptp(summary.t50) <= 2
+
+
+def test_heterogeneity_matters_only_with_strong_priors_and_cuts_both_ways():
+    end = table("strength_and_heterogeneity/summary", STRENGTH, SPREAD).adopted_end
+    assert np.ptp(end[2]) < 0.01 and np.ptp(end[10]) < 0.01
+    assert falls(end[30]) and end[30].min() > 0.5
+    assert rises(end[100]) and end[100].max() < 0.5
+
+
+@pytest.mark.parametrize("priors", ["Sceptical", "Weak"])
+def test_the_rules_trade_speed_against_error(priors):
+    both = table("rules/trade_off", "priors", "rule", "bar")
+    both = both.loc[next(name for name in both.index.levels[0] if name.startswith(priors))]
+    mean, sure = both.loc["mean"], both.loc["exceedance"]
+    time = "restricted_mean_time"
+    assert mean[time][0.55] < 0.6 * sure[time][0.8]
+    assert mean.false_adopted_end[0.55] > sure.false_adopted_end[0.8] + 0.25
+    assert mean.false_adopted_end[0.55] == approx(sure.false_adopted_end[0.5], abs=0.02)
+    ever, still = (
+        mean[error] - np.interp(mean[time], sure[time], sure[error])
+        for error in ("false_adopted_end", "false_using_end")
+    )
+    assert ever.abs().max() < 0.08 and ever[0.59] < 0 < ever[0.68]
+    assert (still[[0.57, 0.59, 0.61]] < -0.02).all()
+    if priors == "Weak":
+        assert sure.false_adopted_end[0.95] == approx(0.25, abs=0.03)
+
+
+@settings(derandomize=True, deadline=None, max_examples=30)
+@given(
+    st.dictionaries(st.integers(0, 50), st.floats(0, 1), max_size=5),
+    st.lists(st.floats(0, 60), max_size=5),
+)
+def test_familiarity_is_interpolated_and_flat_beyond_its_table(points, counts):
+    memory = Scenario(memory={"familiarity": sorted(points.items())}).memory
+    expected = np.interp(counts, *np.transpose(sorted(points.items()) or [(0, 1)]))
+    assert memory.familiarity_at(counts) == approx(expected)
+    assert [memory.familiarity_at(count) for count in counts] == approx(list(expected))
+
+
+def test_recall_follows_equation_2():
+    rows = pd.read_csv(RESULTS / "recall/recall.csv")
+    mean = np.where(rows.radius == 0, 0.35, 0.5)
+    variance = np.where(rows.radius == 0, 0.01, 0.0976 + 0.11 / 3)
+    w = (1 / variance) / (1 / variance + 1 / rows.memory_sd**2)
+    unfamiliar = 1 - rows.dots.map({1: 0.6, 3: 0.7, 6: 0.8, 9: 1})
+    assert len(rows) == 60
+    assert list(rows.bias) == approx(list(unfamiliar * w * (mean - rows.radius)), abs=1e-5)
+
+
+def test_far_predictions_lean_on_the_overall_mean_but_less_than_was_published():
+    bias = table("recall/predictions", "radius", "ahead").bias
+    assert falls(bias[0.9]) and rises(bias[0.3]) and bias[0.9, 1] == 0
+    remembered = 12 * 0.5 ** (10 / 4)
+    assert bias[0.9, 10] == approx(-0.4 * (0.4 - 0.05 * (remembered - 1)), abs=1e-5)
+    assert bias[0.9, 10] > -0.25 * 0.9
+
+
+def test_news_fades_as_a_direct_calculation_says_and_reminders_restore_it():
+    using = table("regression_to_baseline/adherence", "policy", "period").using
+    rng, variance = np.random.default_rng(0), np.log(1.25)
+    prior = rng.beta(6, 14, 100_000)
+    strength = rng.lognormal(np.log(20) - variance / 2, variance**0.5, prior.size)
+    told = {"no policy": [3], "One reminder": [3, 18], "Every six months": range(3, 48, 6)}
+    for policy, dates in told.items():
+        for month, share in using[policy].items():
+            n = sum(30 * 0.5 ** ((month - date) / 6) for date in dates if date <= month)
+            weight = np.interp(n, [1, 3, 6, 9], [0.6, 0.7, 0.8, 1])
+            belief = prior + weight * n / (strength + n) * (0.9 - prior)
+            assert share == approx(np.mean(belief > 0.5), abs=0.01)
+    assert using["no policy", 48] == approx(using["no policy", 0], abs=0.01)
+    assert using["One reminder", 18] > 0.95 and using["One reminder", 48] < 0.1
+    assert min(using["Every six months"].iloc[1:].min(), using["Never forgets", 48]) > 0.9
+
+
+def test_forgetting_speeds_de_adoption_and_slows_adoption():
+    summary = table("de_adoption/summary", "memory.half_life.own")
+    assert all(
+        rises(summary[name]) for name in ("use_halved_after", "excess_failures", "using_before")
+    )
+    assert summary.regret.idxmin() in (12, 24, 48)
+    assert list(summary.treated_share_end) == approx([0.2] * 5, abs=0.03)
+
+
+@pytest.mark.parametrize("half_life", [12, np.inf])
+def test_de_adoption_agrees_with_a_plain_simulation(half_life):
+    row = table("de_adoption/summary", "memory.half_life.own").loc[half_life]
+    effects, retention = [0.7] * 47 + [0.45] * 73, 0.5 ** (1 / half_life)
+    history = plain_run(np.zeros((1, 1)), 4000, effects, (0.4, 0.1, 20), 0.2, 0, retention)
+    using, treated = history.mean(axis=2)
+    assert row.using_before == approx(using[47], abs=0.025)
+    assert row.use_halved_after == approx(np.argmax(using[48:] <= using[47] / 2), abs=1)
+    assert row.excess_failures == approx(10_000 * 0.1 * treated[48:].sum(), rel=0.03)
+
+
+def test_the_policies_cost_the_same_and_rank_as_described():
+    rows = table("policies/comparison", "assumptions", "treatment.effect", "policy")
+    rows = rows.drop("no policy", level="policy")
+    assert (rows.action_cost == 500_000).all()
+    trial, registry, leaders = "Fund a trial", "Start a registry", "Recruit opinion leaders"
+    pushes = ["Detail the sceptics", "Give out samples"]
+    low, high = (rows.net_benefit + z * rows.net_benefit_se for z in (-2, 2))
+
+    base = "As in the example"
+    assert (low[base, 0.65] > 0).all() and low[base, 0.65, trial] > high[base, 0.65].drop(
+        trial
+    ).max()
+    assert (high[base, 0.55] < 0).all()
+    assert (low[base, 0.45][[trial, registry]] > 0).all()
+    assert (high[base, 0.45][[*pushes, leaders]] < 0).all()
+    assert (rows.extra_successes[base, 0.45][[*pushes, leaders]] < 0).all()
+    gamble = (rows.net_benefit_high - rows.net_benefit_low)[base].unstack()
+    assert (gamble.idxmax(axis=1) == trial).all()
+
+    free = "Physicians try it more freely"
+    assert (high[free, 0.65] < low[base, 0.65]).all()
+    assert (low[free, 0.65][pushes] > high[free, 0.65, trial]).all()
+    assert low[free, 0.45, leaders] > 0
+
+    biased = rows.net_benefit["The registry is biased", 0.55]
+    assert biased[registry] < 5 * biased.drop(registry).min()
+    # Its 500 readers each give 10 patients a month a useless treatment, for four years.
+    waste = 500 * 10 * 100 * (1.035 ** -(np.arange(13, 61) / 12)).sum()
+    assert biased[registry] == approx(-waste - 500_000, rel=0.15)
+
+
+def test_under_harm_evidence_helps_only_because_physicians_give_up():
+    changes = {"treatment.effect": 0.45, "replicates": 10, "decision.give_up": np.inf}
+    stubborn = simulate(Scenario.load(EXAMPLES / "policies.toml", changes)).comparison
+    rows = table("policies/comparison", "assumptions", "treatment.effect", "policy")
+    saved = rows.extra_successes["As in the example", 0.45]
+    assert stubborn.extra_successes.max() < 0.05 * saved[["Fund a trial", "Start a registry"]].min()
+
+
+COMPLETE, PRACTICES = "Complete (99 colleagues)", "Closed practices"
+TRYING, WAITING = "Better; non-users keep trying it", "Better; only users gather evidence"
+CONFORMING = "Worse; physicians try it and conform"
+
+
+def test_shape_matters_when_only_users_gather_evidence():
+    rows = table("network_shape/networks", "case", "network")
+    sparse = ["Scale-free", "Random", "Small world", "Ring"]
+    time = rows.restricted_mean_time
+    assert np.ptp(time[TRYING][sparse]) < 1 and time[TRYING, COMPLETE] < 2
+    assert time[TRYING].idxmax() == PRACTICES and not rows.all_wrong[TRYING].any()
+    for fastest in sparse[:2]:
+        assert rises(time[WAITING][[fastest, *sparse[2:], PRACTICES]])
+    assert rows.wrong[WAITING, PRACTICES] > 0.5 and rows.wrong[WAITING, "Ring"] > 0.1
+    assert rows.all_wrong[WAITING, COMPLETE] == approx(0.25, abs=0.05)
+    assert rows.wrong[CONFORMING].idxmax() == PRACTICES
+    assert rows.wrong[CONFORMING][sparse].max() < 0.02
+    assert rows.all_wrong[CONFORMING].idxmax() == COMPLETE
+
+
+@pytest.mark.parametrize(
+    ("case", "network", "members", "runs", "periods"),
+    [
+        (WAITING, COMPLETE, 100, 600, 8),
+        (WAITING, PRACTICES, 5, 2000, 30),
+        (CONFORMING, PRACTICES, 5, 2000, 40),
+    ],
+)
+def test_lock_in_agrees_with_a_plain_simulation(case, network, members, runs, periods):
+    """Practices are independent, and by these periods all but a few have settled."""
+    row = table("network_shape/networks", "case", "network").loc[case, network]
+    effect, *habits = (0.6, 0, 0) if case == WAITING else (0.5, 0.2, 0.1)
+    using = plain_run(1 - np.eye(members), runs, [effect] * periods, (0.5, 0.15, 10), *habits)[
+        0, -1
+    ]
+    wrong = 1 - using if case == WAITING else using
+    assert row.wrong == approx(wrong.mean(), abs=3.5 * np.hypot(stats.sem(wrong), row.wrong_se))
+
+
+def test_the_usual_value_of_a_trial_agrees_with_quadrature_and_with_the_simulator():
+    rows = table("trial_value/net_benefit", "uptake", "patients")
+    exact, simulated = (rows.loc[f"Instant, full uptake ({how})"] for how in ("exact", "simulated"))
+    strength = 0.58 * 0.42 / 0.07**2 - 1
+    effect = np.linspace(0, 1, 2001)
+    density = stats.beta.pdf(effect, 0.58 * strength, 0.42 * strength)
+    for n, worth in exact.net_benefit.items():
+        convincing = stats.binom.sf(np.floor(0.6 * (strength + n) - 0.58 * strength), n, effect)
+        gain = np.trapezoid(density * convincing * (2000 * (effect - 0.55) - 100), effect)
+        assert worth == approx(48_000 * gain - 500 * n, abs=2)
+    assert (
+        (simulated.net_benefit - exact.net_benefit).abs() < 3.5 * simulated.net_benefit_se
+    ).all()
+
+
+def test_real_uptake_makes_a_trial_worth_less_and_the_best_one_larger():
+    rows = table("trial_value/net_benefit", "uptake", "patients")
+    usual = rows.net_benefit["Instant, full uptake (exact)"]
+    wait, tries = (
+        rows.loc[f"Sceptics who {habit}"]
+        for habit in ("wait for evidence", "try it on a fifth of patients")
+    )
+    for real in (wait, tries):
+        kept = real.net_benefit / usual
+        assert kept.loc[:600].max() < 1 and kept.idxmin() == 25
+        assert real.net_benefit.idxmax() > usual.idxmax()
+        short = real.loc[usual.idxmax()]
+        assert 3 * short.shortfall_se < short.shortfall < 0.15 * real.net_benefit.max()
+    assert tries.net_benefit.max() < wait.net_benefit.max()
