@@ -47,7 +47,7 @@ def physician(run: Recording, period: int, picked: int) -> str:
     seat, now = run.followed[picked], {k: v[period, picked] for k, v in run.history.items()}
     at, using = run.adopted_at[seat], run.using[period, seat]
     if at <= period:
-        text = f"Convinced in period {at:.0f}" + ("." if using else ", but not using it now.")
+        text = f"Convinced in period {at:.0f} (●)" + ("." if using else ", but not using it now.")
     else:
         text = "Using it under a guideline." if using else "Not convinced."
     if run.scenario.decision.rule == "mean":

@@ -43,7 +43,7 @@ def beliefs(run: Recording, period: int) -> Option:
         weight * np.histogram(values.clip(low, high), edges)[0]
         for values in (now[using], now, run.prior_means)
     )
-    top = min(100, 10 * math.ceil(max(everyone.max(), priors.max(), 15) / 10))
+    top = min(100, 10 * math.ceil(max(everyone.max(), 15) / 10))
 
     def bars(name: str, heights: np.ndarray, colour: str, fill: float) -> Option:
         outline = np.column_stack([edges.repeat(2)[1:-1], heights.repeat(2)]).tolist()
@@ -66,7 +66,7 @@ def network(run: Recording, picture: Picture, period: int, picked: int) -> Optio
     """A dot's third number is its place among the followed, for a click to report."""
     using, adopted = run.using[period, run.followed], run.adopted_at[run.followed] <= period
     dots = [[*place, seat] for seat, place in enumerate(picture.places.round(4).tolist())]
-    size = float(np.clip(210 / np.sqrt(len(dots)), 4, 16))
+    size = float(np.clip(210 / np.sqrt(len(dots)), 4, 11 if len(picture.ties) else 16))
     kinds = {
         "waiting": (~using & ~adopted, WAITING),
         "lapsed": (~using & adopted, LAPSED),
@@ -192,5 +192,5 @@ def _span(run: Recording, *values: Any) -> tuple[float, float]:
     ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
         everything.min() - margin, everything.max() + margin
     )
-    low, high = (float(f"{tick:.12g}") for tick in ticks[[0, -1]])
+    low, high = (float(f"{tick:.12g}") for tick in (ticks[0], ticks[-1]))
     return (max(low, 0), min(high, 1)) if run.scenario.treatment.binary else (low, high)

@@ -28,7 +28,7 @@ class Choices:
     trials: tuple[Mapping[str, Any], ...] = ()
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class View:
     """The last choices that were possible, and their runs."""
 
@@ -87,6 +87,11 @@ class Lesson:
         """Set a dotted key, or with None give it back to the file."""
         moved = {**self.choices.moved, key: value}
         self.choose(moved={key: value for key, value in moved.items() if value is not None})
+
+    def choose_swept(self, key: str, value: Any) -> None:
+        """Go to another cell. A slider that would override the new value is put back."""
+        moved = {k: v for k, v in self.choices.moved.items() if not k.startswith(key)}
+        self.choose(cell={**self.choices.cell, key: value}, moved=moved)
 
     def publish(self, patients: int, estimate: float | None = None) -> None:
         """A trial in the next period, drawn from the truth unless its estimate is given."""

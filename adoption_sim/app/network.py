@@ -102,10 +102,12 @@ def _sprung(count: int, ties: bytes) -> np.ndarray:
 
     graph = nx.Graph(np.frombuffer(ties, np.int64).reshape(-1, 2).tolist())
     untied = [seat for seat in range(count) if seat not in graph]
-    places = np.empty((count, 2))
-    if untied:
-        places[untied, 0] = (np.arange(len(untied)) + 0.5) / len(untied)
-        places[untied, 1] = 0
-    for seat, (x, y) in nx.spring_layout(graph, seed=0, iterations=40).items():
-        places[seat] = (x + 1) / 2, 1 - (1 - y) / 2 * (0.92 if untied else 1)
+    places = np.zeros((count, 2))
+    places[untied, 0] = (np.arange(len(untied)) + 0.5) / len(untied)
+    if graph:
+        sprung = np.array(list(nx.spring_layout(graph, seed=0, iterations=40).values()))
+        for axis, values in enumerate(sprung.T):
+            # Mostly by rank, or a few outliers would squeeze everyone else into a corner.
+            even = 0.7 * (_ranks(values) + 0.5) / len(values) + 0.3 * (values + 1) / 2
+            places[list(graph), axis] = 0.08 + 0.92 * even if axis and untied else even
     return places

@@ -89,7 +89,9 @@ def _ties(drawn: Picture) -> str:
     """A layer of its own under the dots, so that a step does not send the ties again."""
     ends = drawn.places[drawn.ties].reshape(-1, 4).tolist()
     path = "".join(f"M{x:.4f} {1 - y:.4f}L{to_x:.4f} {1 - to_y:.4f}" for x, y, to_x, to_y in ends)
-    return f'<svg viewBox="0 0 1 1" preserveAspectRatio="none"><path d="{path}"/></svg>'
+    ink = 0.9 if len(ends) < 600 else 0.4
+    shape = f'<path stroke-opacity="{ink}" d="{path}"/>'
+    return f'<svg viewBox="0 0 1 1" preserveAspectRatio="none">{shape}</svg>'
 
 
 def _physician(lesson: Lesson, view: View, period: int, picked: int, act: Act) -> None:

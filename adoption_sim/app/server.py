@@ -29,7 +29,8 @@ def server(scenario: Scenario, title: str, listener: socket.socket) -> uvicorn.S
     settings = solara.server.settings
     settings.main.mode = "production"
     settings.telemetry.mixpanel_enable = False  # by default Solara reports its use
-    settings.theme.show_banner, settings.theme.loader, settings.theme.title = False, "plain", title
+    settings.theme.show_banner, settings.theme.loader = False, "plain"
+    settings.theme.title = "adoption-sim"
     settings.kernel.cull_timeout = "3h"
     # Scripts come from the installed solara-assets, and a missing one is not fetched.
     solara.settings.assets.proxy, solara.settings.assets.cdn = True, ""

@@ -12,6 +12,7 @@ from adoption_sim.app.panels import Act
 from adoption_sim.scenario.sweep import label
 
 TRIAL_SIZES = (10, 20, 30, 50, 100, 200, 300, 500, 1000, 2000, 5000)
+RULE = "decision.rule"
 RULES = {
     "exceedance": "Adopt when sure enough it beats the threshold.",
     "mean": "Adopt when the mean belief beats the threshold.",
@@ -23,10 +24,13 @@ def controls(lesson: Lesson, act: Act) -> None:
     with solara.Div(classes=["controls"]):
         periods = range(view.base.periods + 1)
         _slider("Period", periods, min(lesson.period, periods[-1]), partial(act, lesson.go_to))
-        _file_choices(lesson, act)
-        for knob in solara.use_memo(lambda: knobs(view), [id(view)]):
-            _knob(knob, lesson, act)
+        # A swept setting has one control: its slider if it has one, or else a menu.
+        sweep = {key: values for key, values in lesson.source.sweep.items() if key != RULE}
+        for knob in solara.use_memo(lambda: knobs(view), [view]):
+            numbers = all(isinstance(value, int | float) for value in sweep.get(knob.key, ()))
+            _knob(knob, sweep.pop(knob.key, ()) if numbers else (), lesson, act)
         _rule(lesson, act)
+        _menus(sweep, lesson, act)
         _trial(lesson, act)
         with solara.Div(classes=["buttons"]):
             with solara.FileDownload(lesson.download, lesson.download_name):
@@ -35,54 +39,54 @@ def controls(lesson: Lesson, act: Act) -> None:
             solara.Button("Undo sliders", undo, text=True, small=True, disabled=not choices.moved)
 
 
-def _slider(
-    name: str, stops: Sequence[float], value: float, move: Callable[[Any], None], idle: bool = False
-) -> None:
+def _slider(name: str, stops: Sequence[float], value: float, move: Callable[[Any], None]) -> None:
     """The widget holds a place among the stops, so it has no number of its own to round."""
     with solara.Div(classes=["slider"]):
         solara.Text(name, classes=["name"])
-        solara.Text("" if idle else f"{value:,.10g}", classes=["value"])
+        solara.Text(f"{value:,.10g}", classes=["value"])
         solara.v.Slider(
             v_model=stops.index(value),
-            on_v_model=lambda place: stops[place] == value or move(stops[place]),
+            on_v_model=lambda place: None if stops[place] == value else move(stops[place]),
             max=max(len(stops) - 1, 1),
-            disabled=idle or len(stops) == 1,
+            disabled=len(stops) == 1,
             dense=True,
             hide_details=True,
         )
 
 
-def _knob(knob: Knob, lesson: Lesson, act: Act) -> None:
+def _knob(knob: Knob, swept: Sequence[float], lesson: Lesson, act: Act) -> None:
     value = lesson.choices.moved.get(knob.key, knob.stated)
 
     def move(stop: float) -> None:
         act(lesson.move, knob.key, None if stop == knob.stated else stop)
 
-    with solara.Div():
-        _slider(knob.label, sorted({*knob.stops, value}), value, move, knob.idle)
+    with solara.Div(classes=["knob"]):
+        if knob.idle:
+            solara.Text(knob.label, classes=["name"])
+        else:
+            _slider(knob.label, sorted({*knob.stops, *swept, value}), value, move)
         solara.Text(knob.note, classes=["remark"])
 
 
 def _rule(lesson: Lesson, act: Act) -> None:
-    key, stated = "decision.rule", lesson.view.base.decision.rule
-    chosen = lesson.choices.moved.get(key, stated)
+    stated = lesson.view.base.decision.rule
+    chosen = lesson.choices.moved.get(RULE, stated)
     with solara.ToggleButtonsSingle(
-        chosen, on_value=lambda rule: act(lesson.move, key, None if rule == stated else rule)
+        chosen, on_value=lambda rule: act(lesson.move, RULE, None if rule == stated else rule)
     ):
         for rule in RULES:
             solara.Button(f"{rule.capitalize()} rule", value=rule, small=True)
     solara.Text(RULES[chosen], classes=["remark"])
 
 
-def _file_choices(lesson: Lesson, act: Act) -> None:
-    """A new cell is shown as the file states it, so choosing one puts the sliders back."""
+def _menus(sweep: dict[str, Any], lesson: Lesson, act: Act) -> None:
     choices = lesson.choices
     with solara.Div():
-        for key, values in lesson.source.sweep.items():
+        for key, values in sweep.items():
             named = {str(label(value)): value for value in values}
 
             def choose(name: str, key: str = key, named: dict[str, Any] = named) -> None:
-                act(lesson.choose, cell={**lesson.choices.cell, key: named[name]}, moved={})
+                act(lesson.choose_swept, key, named[name])
 
             solara.Select(f"Sweep: {key}", [*named], str(label(choices.cell[key])), choose, True)
         if lesson.source.policies:

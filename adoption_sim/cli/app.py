@@ -4,7 +4,7 @@ import socket
 import threading
 import webbrowser
 from contextlib import suppress
-from importlib.util import find_spec
+from importlib import metadata
 from os import strerror
 from pathlib import Path
 from typing import Annotated
@@ -28,10 +28,7 @@ def dashboard(
     browser: Annotated[bool, typer.Option(help="Open the page in a web browser.")] = True,
 ) -> None:
     """Play a scenario in a dashboard, which only this machine can open."""
-    if not all(map(find_spec, ("solara", "altair", "uvicorn"))):
-        raise InputError(
-            'The dashboard needs Solara. In the project\'s folder, run: pip install ".[app]"'
-        )
+    _check_extra()
     with suppress(KeyboardInterrupt):
         scenario = load_scenario(file or LECTURE, changes)
         with _listening(port) as listener:
@@ -54,6 +51,16 @@ def dashboard(
             if browser:  # its request waits at the listener until the server runs
                 threading.Thread(target=webbrowser.open, args=[address], daemon=True).start()
             ready.run([listener])
+
+
+def _check_extra() -> None:
+    try:
+        for package in ("solara", "solara-assets", "altair"):
+            metadata.version(package)
+    except metadata.PackageNotFoundError:
+        raise InputError(
+            f'The dashboard needs {package}. In the project\'s folder, run: pip install ".[app]"'
+        ) from None
 
 
 def _listening(port: int) -> socket.socket:

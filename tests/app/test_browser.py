@@ -165,7 +165,7 @@ def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, s
     with serving(study) as address, opened(window, address) as page:
         expect(value(page, "Prior strength")).to_have_text("23.456")
         expect(page.get_by_text("Set by the population file.", exact=True)).to_have_count(2)
-        expect(page.locator(".v-slider--disabled")).to_have_count(2)
+        expect(page.locator(".slider", has_text="Heterogeneity")).to_have_count(0)
         page.get_by_placeholder("Find id").fill("<b>Zoë</b>")
         expect(heading(page, "physician")).to_have_text("Physician <b>Zoë</b>")
         for menu, choice in (("Sweep", "0.3"), ("Policy", "<i>Small</i> trial")):
@@ -181,3 +181,6 @@ def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, s
         assert (saved.population.prior_strength, saved.population.trial_share) == (23.456, 0.3)
         assert saved.treatment.effect.mean == 0.7123456
         assert [(event.at, event.estimate) for event in saved.events] == [(3, None), (1, 0.01)]
+        press(page, "Withdraw")  # a second download is not the first again
+        expect(heading(page)).not_to_contain_text("without")
+        assert len(assert_download_gives_the_curve(page, tmp_path / "again").events) == 1

@@ -37,5 +37,5 @@ def test_a_bad_file(refusal, tmp_path):
 
 
 def test_a_missing_extra(refusal, monkeypatch):
-    monkeypatch.setitem(sys.modules, "solara", None)
+    monkeypatch.setattr(sys, "path", [])  # so that no installed package is found
     assert 'pip install ".[app]"' in refusal()

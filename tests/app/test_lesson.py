@@ -130,7 +130,9 @@ def test_a_slider_is_idle_exactly_when_it_would_change_nothing(study):
 def test_a_policy_in_a_cell_is_the_files_own_replicate_0_and_keeps_its_luck(study, tmp_path):
     source = Scenario.load(study, {"replicates": 1})
     lesson, policy = Lesson(source), source.policies[0].name
-    lesson.choose(cell={"population.trial_share": 0.3}, policy=policy)
+    lesson.move("population.trial_share", 0.9)
+    lesson.choose_swept("population.trial_share", 0.3)
+    lesson.choose(policy=policy)
     curves = simulate(source).curves
     own = curves[(curves.policy == policy) & (curves["population.trial_share"] == 0.3)]
     assert lesson.view.run.using_share.tolist() == own.using.tolist()
