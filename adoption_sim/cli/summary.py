@@ -3,6 +3,7 @@
 from adoption_sim.cli.terminal import say, show_table
 from adoption_sim.results.findings import findings
 from adoption_sim.results.findings_tables import digests
+from adoption_sim.results.findings_words import shortened
 from adoption_sim.results.tables import Tables
 
 MOST_ROWS = 25
@@ -12,13 +13,9 @@ def show_summary(tables: Tables) -> None:
     """The tables come first, so that the findings are what is left on the screen."""
     for digest in digests(tables, MOST_ROWS)[: 1 + bool(tables.swept)]:
         say(f"\n{digest.title}\n")
-        show_table(digest.headings, ([_short(text) for text in row] for row in digest.rows))
+        # One long name must not push every number off the screen.
+        show_table(digest.headings, ([shortened(text, 40) for text in row] for row in digest.rows))
         if digest.note:
             say(digest.note)
     for topic, text in findings(tables):
         say(f"\n{topic}: {text}")
-
-
-def _short(text: str) -> str:
-    """One long name must not push every number off the screen."""
-    return text if len(text) <= 40 else f"{text[:26]}…{text[-13:]}"

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from adoption_sim.belief import Belief
 from adoption_sim.engine import timeline
@@ -104,9 +103,8 @@ def plot_familiarity(result: Tables, ax: Axes | None = None) -> Axes:
     traced.draw(ax, "familiarity")
     ax.set(title="Weight on the updated belief, against the prior", ylabel="Familiarity χ")
     ax.set_ylim(0, 1.03)
-    ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
     parts.legend(ax)
-    off = "" if traced.cell.memory.mixes else "memory.familiarity is off, so χ is always 100%."
+    off = "" if traced.cell.memory.mixes else "memory.familiarity is off, so χ is always 1."
     parts.footnote(ax, traced.note, off)
     return ax
 

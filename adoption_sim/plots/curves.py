@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import PercentFormatter
 
 from adoption_sim.errors import InputError
 from adoption_sim.plots import parts
@@ -85,7 +84,8 @@ def plot_curve_panels(
 def panel_layout(grid: Grid, by: str | None = None) -> tuple[dict[str, list], tuple[int, int]]:
     """The values that get a panel, and the rows and columns that those need."""
     keys = [key for key in grid.free if key != _line_key(grid, by)][:2]
-    panels = {key: spaced(grid.levels[key], 6 if len(keys) == 1 else 3) for key in keys}
+    most = (6,) if len(keys) < 2 else (4, 2) if len(grid.levels[keys[1]]) == 2 else (3, 3)
+    panels = {key: spaced(grid.levels[key], count) for key, count in zip(keys, most, strict=False)}
     if len(keys) == 2:
         return panels, (len(panels[keys[0]]), len(panels[keys[1]]))
     count = math.prod(map(len, panels.values()))
@@ -93,7 +93,7 @@ def panel_layout(grid: Grid, by: str | None = None) -> tuple[dict[str, list], tu
 
 
 def panels_size(shape: tuple[int, int]) -> tuple[float, float]:
-    return 7.5 if shape[1] < 3 else 9.0, (3.8, 5.4, 7.2)[shape[0] - 1]
+    return 7.5 if shape[1] < 3 else 9.0, (3.8, 5.4, 7.2, 9.0)[shape[0] - 1]
 
 
 def _panel_axes(ax: Axes | np.ndarray | None, shape: tuple[int, int], count: int) -> np.ndarray:
@@ -179,7 +179,7 @@ def plot_practices(result: Tables, ax: Axes | None = None, where: Where = None) 
         parts.draw_line(ax, practices["period"].to_numpy(), practices, measure, label, look)
     ax.set(title="Variation in use between practices", ylabel="SD of practices' shares of users")
     ax.set_ylim(0, max(ax.get_ylim()[1], 0.01))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    parts.in_percent(ax.yaxis)
     parts.periods_on_x(ax)
     parts.legend(ax)
     chance = "By chance: the same users, seated at random."

@@ -36,7 +36,7 @@ def exhibits(result: Tables) -> list[Exhibit]:
 def _of_policies(grid: Grid) -> Iterator[Exhibit]:
     choice = Choice(grid)
     gain = "net benefit" if choice.measure == "net_benefit" else f"extra {words.gains(choice.cell)}"
-    size = sweep.bars_size(2 * min(len(choice.names), policies.MOST_ROWS))
+    size = sweep.bars_size(min(len(choice.names), policies.MOST_ROWS) + 4)
     yield Exhibit("comparison", f"Each policy's {gain}.", policies.plot_comparison, size)
     if grid.effect_key or grid.uncertain:
         caption = f"How each policy's {gain} would differ with the true effect."

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.ticker import EngFormatter, MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.plots.style import GREY, PALETTE, ordered_colours, plain
@@ -23,8 +23,8 @@ Look = dict[str, Any]
 def fitted(text: object, width: int, lines: int = 3) -> str:
     """A user's text, wrapped so that it cannot squeeze the data out of the figure."""
     found = textwrap.wrap(str(text), width)
-    if len(found) > lines:  # names that differ often do so at the end
-        found = [*found[: lines - 1], f"…{str(text)[1 - width :]}"]
+    if len(found) > lines:
+        found = [*found[: lines - 1], words.shortened(" ".join(found[lines - 1 :]), width)]
     return plain("\n".join(found))
 
 
@@ -68,7 +68,7 @@ def replicates_note(grid: Grid, at: Mapping[str, Any], banded: bool = True) -> s
 
 
 def draw_line(ax: Axes, x: Any, table: pd.DataFrame, measure: str, label: str, look: Look) -> None:
-    lone = {"marker": "o"} if len(table) == 1 else {}
+    lone: Look = {"marker": "o"} if len(table) == 1 else {}
     ax.plot(x, table[measure].to_numpy(), label=label, **look | lone)
     if f"{measure}_low" in table:
         low, high = (table[f"{measure}_{end}"].to_numpy() for end in ("low", "high"))
@@ -86,7 +86,11 @@ def axis_label(measure: str, cell: Scenario) -> str:
 def scale_y(ax: Axes, measure: str) -> None:
     if words.is_share(measure):
         ax.set(ylim=(-0.02, 1.02), yticks=np.linspace(0, 1, 5))
-        ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+        in_percent(ax.yaxis)
+
+
+def in_percent(axis: Any) -> None:
+    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 8):g}%")
 
 
 def in_thousands(axis: Any) -> None:

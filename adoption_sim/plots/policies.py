@@ -9,7 +9,7 @@ from adoption_sim.plots import parts
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
 from adoption_sim.plots.sweep import bars_size
 from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, Where, margin, rows, worth
+from adoption_sim.results.findings_grid import Grid, Where, in_order, margin, rows, worth
 from adoption_sim.results.information import FEWEST, given_effect
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import NO_POLICY
@@ -49,7 +49,7 @@ def plot_comparison(
     table = rows(result.comparison, held | {"policy": grid.levels["policy"]})
     measure, cell = _measure(measure, table), grid.cell(held)
     table = table.sort_values(measure, ascending=False, kind="stable").head(MOST_ROWS)
-    ax, places = axes_or_new(ax, bars_size(2 * len(table))), np.arange(len(table))
+    ax, places = axes_or_new(ax, bars_size(len(table) + 4)), np.arange(len(table))
     mean, low, high, error = (
         table[f"{measure}{part}"].to_numpy() for part in ("", "_low", "_high", "_se")
     )
@@ -131,7 +131,7 @@ def _against_setting(
     levels = grid.levels[by]
     ordered = grid.numeric(by) and np.isfinite(levels).all()
     for place, (policy, look) in enumerate(lines.items()):
-        own, label = rows(table, {"policy": policy}).set_index(by).loc[levels], _name(policy, table)
+        own, label = in_order(rows(table, {"policy": policy}), {by: levels}), _name(policy, table)
         if ordered:
             dots = {"marker": "o", "markersize": 3} if 1 < len(levels) <= 20 else {}
             parts.draw_line(ax, levels, own, measure, label, look | dots)
@@ -158,7 +158,8 @@ def _against_draws(
         ax.plot(effect[order], expected[order], label=_name(policy, table), **look)
         if policy != NO_POLICY or len(effect) < FEWEST:
             dots = effect[:MOST_DOTS], seen[:MOST_DOTS]
-            ax.plot(*dots, ".", color=look["color"], alpha=0.35, markersize=4, mew=0, zorder=1.5)
+            size, alpha = (9, 0.8) if len(effect) < FEWEST else (4, 0.35)
+            ax.plot(*dots, ".", color=look["color"], alpha=alpha, ms=size, mew=0, zorder=1.5)
     which = "replicates" if len(effect) <= MOST_DOTS else f"the first {MOST_DOTS} replicates"
     if len(effect) < FEWEST:
         return f"Dots: {which}, too few for a line."

@@ -6,20 +6,24 @@ from typing import Any
 
 import matplotlib as mpl
 import numpy as np
-import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.colors import Normalize
 from matplotlib.patches import Patch
-from matplotlib.ticker import MaxNLocator, PercentFormatter
+from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from adoption_sim.engine.tasks import REASONS
 from adoption_sim.plots import parts
 from adoption_sim.plots.style import PALETTE, axes_or_new
 from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, Where, rows, spaced
+from adoption_sim.results.findings_grid import Grid, Where, in_order, rows, spaced
 from adoption_sim.results.tables import Tables
 
-MISSING = {"facecolor": "#eeeeee", "edgecolor": "#bbbbbb", "hatch": "///", "linewidth": 0}
+MISSING: parts.Look = {
+    "facecolor": "#eeeeee",
+    "edgecolor": "#bbbbbb",
+    "hatch": "///",
+    "linewidth": 0,
+}
 MOST_BARS = 20
 
 
@@ -49,10 +53,8 @@ def plot_heat_map(
     y = grid.known(y) if y and y != x else next(spare, None)
     keys = [key for key in (y, x) if key]
     held, shown = grid.held(*keys), {key: grid.levels[key] for key in keys}
-    table = rows(sources[measure], held | shown)
-    values = np.full([len(shown[key]) if key else 1 for key in (y, x)], np.nan)
-    places = (pd.Index(shown[key]).get_indexer(table[key]) if key else [0] for key in (y, x))
-    values[tuple(places)] = table[measure]
+    table = in_order(rows(sources[measure], held | shown), shown)
+    values = table[measure].to_numpy().reshape([len(shown[key]) if key else 1 for key in (y, x)])
 
     ax = axes_or_new(ax, (7.0, 4.4))
     name, unit = words.measure_label(measure, grid.cell())
@@ -89,13 +91,13 @@ def _paint(ax: Axes, values: np.ndarray, measure: str, unit: str, missing: str) 
         ticks = MaxNLocator(5, integer=measure in words.TIMES, steps=[1, 2, 2.5, 5, 10])
         bar = ax.figure.colorbar(mesh, ax=ax, label=words.capital(unit), ticks=ticks)
         if share:
-            bar.ax.yaxis.set_major_formatter(PercentFormatter(1, decimals=0))
+            parts.in_percent(bar.ax.yaxis)
         parts.in_thousands(bar.ax.yaxis)
     if known.size < values.size:
         ax.patch.set(**MISSING)
         if not small:
             ax.legend(
-                handles=[Patch(label=missing, **MISSING)], loc="lower right", frameon=False,
+                [Patch(**MISSING)], [missing], loc="lower right", frameon=False,
                 bbox_to_anchor=(1, 1), fontsize=8, borderaxespad=0, borderpad=0.1,
             )  # fmt: skip
     for (row, column), amount in np.ndenumerate(values) if small else ():
@@ -113,7 +115,7 @@ def _short(amount: float, measure: str) -> str:
     if measure in words.TIMES and amount == int(amount):
         return f"{amount:,.0f}"
     rounded = float(f"{amount:.3g}")
-    return mpl.ticker.EngFormatter(sep="")(rounded) if abs(rounded) >= 1e4 else words.number(amount)
+    return EngFormatter(sep="")(rounded) if abs(rounded) >= 1e4 else words.number(amount)
 
 
 def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) -> Axes:
@@ -121,20 +123,19 @@ def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) ->
     grid = Grid(result, where)
     shown = _bars(grid)
     held = grid.held(*shown)
-    table = rows(result.summary, held | shown).set_index(list(shown))
+    shares = in_order(rows(result.summary, held | shown), shown)
     bars = list(itertools.product(*shown.values()))
-    shares = table.loc[bars if len(shown) > 1 else [bar[0] for bar in bars], list(REASONS)]
     ax, left = axes_or_new(ax, reasons_size(grid)), np.zeros(len(bars))
     for reason, colour in zip(REASONS, ("#999999", PALETTE[5], PALETTE[1]), strict=True):
         widths, label = shares[reason].to_numpy(), words.SHARES[reason]
         ax.barh(range(len(bars)), widths, left=left, color=colour, label=label, in_layout=False)
         left = left + widths
-    labels = (parts.fitted(", ".join(map(words.value, bar)), 34, 1) for bar in bars)
+    labels = (", ".join(parts.fitted(words.value(v), 24, 1) for v in bar) for bar in bars)
     ax.set_yticks(range(len(bars)), list(labels), fontsize=9)
     ax.set(title="Why physicians have not adopted by the end", xlabel="Share of all physicians")
     ax.set(xlim=(0, min(max(1.05 * left.max(), 0.01), 1)), ylim=(len(bars) - 0.4, -0.6))
     ax.set_ylabel(parts.fitted(words.capital(", ".join(map(words.setting, shown))), 32))
-    ax.xaxis.set_major_formatter(PercentFormatter(1))
+    parts.in_percent(ax.xaxis)
     ax.grid(False, axis="y")
     parts.legend(ax)
     parts.footnote(

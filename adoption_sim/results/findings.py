@@ -7,6 +7,7 @@ from adoption_sim.results import findings_policies as policies
 from adoption_sim.results import findings_words as words
 from adoption_sim.results.findings_choice import Choice
 from adoption_sim.results.findings_grid import Grid
+from adoption_sim.results.findings_information import implementation, information
 from adoption_sim.results.tables import Tables
 
 
@@ -36,8 +37,8 @@ def findings(tables: Tables) -> list[Finding]:
             ("Reversal", adoption.reversal(grid, tables.policies)),
         ]
     found += [
-        ("Value of information", policies.information(grid)),
-        ("Value of implementation", policies.implementation(grid)),
+        ("Value of information", information(grid)),
+        ("Value of implementation", implementation(grid)),
         ("Not adopted", adoption.reasons(grid)),
         *(("Note", note) for note in tables.notes),
         ("Reading the numbers", _reading(grid)),

@@ -85,9 +85,10 @@ def influences(grid: Grid) -> Iterator[tuple[str, str]]:
 
 def _influence(grid: Grid, key: str) -> str:
     held, name = grid.held(key), words.setting(key)
-    line = rows(grid.tables.summary, held).set_index(key).loc[grid.levels[key]]
-    final, ordered = line["adopted_end"], grid.numeric(key) and key != "seed"
-    ends = grid.levels[key] if ordered else final.sort_values(kind="stable").index.tolist()
+    line = rows(grid.tables.summary, held)
+    final, half = (dict(zip(line[key], line[n], strict=True)) for n in ("adopted_end", "t50"))
+    ranked, ordered = sorted(final, key=final.__getitem__), grid.numeric(key) and key != "seed"
+    ends = grid.levels[key] if ordered else ranked
     first, last = ends[0], ends[-1]
     a, b = percent(final[first]), percent(final[last])
     going = f"as {name} {'rises' if ordered else 'changes'}"
@@ -96,9 +97,9 @@ def _influence(grid: Grid, key: str) -> str:
         change += ", which is within Monte Carlo error"
     said = (
         f"{grid.scope(held)}{going} from {words.value(first)} to {words.value(last)}, final "
-        f"adoption {change}{_speed(line['t50'][first], line['t50'][last])}."
+        f"adoption {change}{_speed(half[first], half[last])}."
     )
-    inner = {"peaks": final.idxmax(), "dips": final.idxmin()} if ordered else {}
+    inner = {"peaks": ranked[-1], "dips": ranked[0]} if ordered else {}
     for verb, level in inner.items():
         if all(
             abs(final[level] - final[end]) >= POINT
@@ -120,9 +121,9 @@ def _speed(before: float, after: float) -> str:
 
 def _within_error(grid: Grid, held: dict[str, Any], key: str, *levels: Any) -> bool:
     """Cells meet the same luck, so they are compared replicate by replicate."""
-    a, b = (rows(grid.tables.runs, held | {key: v})["adopted_end"].to_numpy() for v in levels)
-    if len(a) != len(b):  # the cells differ only in their number of replicates
+    if key in ("seed", "replicates"):
         return True
+    a, b = (rows(grid.tables.runs, held | {key: v})["adopted_end"].to_numpy() for v in levels)
     return bool(abs(b.mean() - a.mean()) <= margin(standard_error(b - a), len(a)))
 
 
@@ -139,7 +140,7 @@ def _elsewhere(grid: Grid, key: str, first: Any, last: Any) -> str:
             points = words.counted(round(100 * abs(change[row])), "percentage point")
             said.append(f"{verb} it by up to {points} ({words.place(at)})")
     if not said:
-        return " Nowhere in the sweep does that step clearly move final adoption."
+        return " The largest such change is under a point, or within Monte Carlo error."
     either = "can move final adoption either way: it " * (len(said) - 1)
     found = " and ".join(said) if either else said[0].replace(" it ", " final adoption ", 1)
     return f" Over the whole sweep, that step {either}{found}."

@@ -46,7 +46,7 @@ class Choice:
     def index(self, at: dict[str, Any]) -> tuple[int, ...]:
         return tuple(self.grid.order[key].index(at[key]) for key in self.grid.tables.swept)
 
-    def contenders(self, index: tuple[int, ...]) -> list[str]:
+    def contenders(self, index: tuple[Any, ...]) -> list[str]:
         """The best first."""
         order = np.argsort(self.rank[index], kind="stable")
         return self.names[order[self.contends[index][order]]].tolist()

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from functools import reduce
 from typing import Any, TypeVar
 
 import numpy as np
@@ -51,12 +50,16 @@ class Grid:
         raise InputError(f"where: {key} = {wanted} was not run. Choose from: {run}.")
 
     def _reference(self, key: str) -> Any:
-        """The scenario's own value if it was run, and otherwise the middle one."""
-        levels, scenario = self.levels[key], self.tables.scenario
+        """The scenario's own value if it was run, or else the middle one, or the longest run."""
+        levels = self.levels[key]
         if key == "policy":
             return levels[0]
-        own = label(reduce(lambda node, part: getattr(node, part, None), key.split("."), scenario))
-        return next((v for v in levels if v in (own, str(own))), levels[(len(levels) - 1) // 2])
+        node: Any = self.tables.scenario
+        for part in key.split("."):
+            node = getattr(node, part, None)
+        own = label(node)
+        other = levels[-1 if key in ("periods", "replicates") else (len(levels) - 1) // 2]
+        return next((level for level in levels if level in (own, str(own))), other)
 
     def numeric(self, key: str) -> bool:
         return not isinstance(self.order[key][0], str | bool)
@@ -110,6 +113,12 @@ def rows(table: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:
         found = table[key].isin(wanted) if isinstance(wanted, list) else table[key] == wanted
         keep &= found.to_numpy(bool)
     return table[keep]
+
+
+def in_order(table: pd.DataFrame, levels: Mapping[str, list[Any]]) -> pd.DataFrame:
+    """The one row for each combination of these values, the last key fastest."""
+    wanted = pd.MultiIndex.from_product(list(levels.values()))
+    return table.iloc[pd.MultiIndex.from_frame(table[list(levels)]).get_indexer(wanted)]
 
 
 def spaced(values: Sequence[T], most: int) -> list[T]:

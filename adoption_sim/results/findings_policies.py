@@ -1,4 +1,4 @@
-"""Sentences about the choice of policy, and what information and implementation are worth."""
+"""Sentences about the choice of policy."""
 
 from collections.abc import Iterator
 from itertools import groupby
@@ -8,7 +8,7 @@ import pandas as pd
 
 from adoption_sim.results import findings_words as words
 from adoption_sim.results.findings_choice import Choice
-from adoption_sim.results.findings_grid import Grid, rows, truth_changes
+from adoption_sim.results.findings_grid import rows, truth_changes
 from adoption_sim.results.findings_words import listed, number, percent, quoted
 from adoption_sim.scenario import NO_POLICY
 
@@ -42,7 +42,7 @@ def _verdict(choice: Choice) -> str:
     several, affordable = listed(map(quoted, names)), choice.table["within_budget"]
     among = "" if affordable.all() else " within budget"
     if affordable.sum() == 1:
-        return "Every policy is over budget, which leaves no policy."
+        return "Every policy is over budget, so doing nothing is the only choice."
     if choice.tied(choice.here):
         said = f"It is a tie: {several} give the same {_criterion(choice)} in every replicate."
     elif names[1:]:
@@ -74,11 +74,13 @@ def _across_cells(choice: Choice) -> str:
         rest = f" It does not clearly depend on {listed(idle, joiner='or')}."
         return f"The best policy, {by}, depends on {keys}." + rest * bool(idle and choice.deciding)
     names = listed(map(quoted, always))
+    if always[1:] and all(map(choice.tied, np.ndindex(choice.best.shape))):
+        return f"It is a tie between {names}, {by}, in {cells}."
     if always[1:]:
         return f"It is too close to call between {names}, {by}, in {cells}."
     if level:
         return (
-            f"No policy clearly beats {names}, {by}, in any of the {len(contends):,} cells of the "
+            f"Nothing clearly beats {names}, {by}, in any of the {len(contends):,} cells of the "
             f"sweep. It is too close to call in {level:,} of them."
         )
     said = "Doing nothing is best" if always == [NO_POLICY] else f"The best policy is {names}"
@@ -108,17 +110,16 @@ def sureness(choice: Choice) -> str:
         return "One replicate cannot tell the better policy from the luckier. Run more."
     # The runner-up, unless that is clearly beaten and a noisier policy is not.
     second = np.lexsort((rank, ~choice.contends[choice.here]))[1]
-    if np.isinf(rank[second]):
+    if np.isinf(rank[second]) or choice.tied(choice.here):
         return ""
-    said, name = [], quoted(choice.leader)
-    if not choice.tied(choice.here):
-        lead, error = choice.lead[choice.here][second], choice.error[choice.here][second]
-        said.append(
-            f"{name} leads {quoted(choice.names[second])} by {_amount(choice, lead)} (95% Monte "
-            f"Carlo interval {words.interval(lead, error)}, from {count:,} paired replicates)."
-        )
-        if choice.contenders(choice.here)[1:]:
-            said.append("More replicates may settle it.")
+    name = quoted(choice.leader)
+    lead, error = choice.lead[choice.here][second], choice.error[choice.here][second]
+    said = [
+        f"{name} leads {quoted(choice.names[second])} by {_amount(choice, lead)} (95% Monte "
+        f"Carlo interval {words.interval(lead, error)}, from {count:,} paired replicates)."
+    ]
+    if choice.contends[choice.here][second]:
+        said.append("More replicates may settle it.")
     best = choice.table.loc[choice.leader]
     worse = f" and worse than no policy in {percent(best['p_worse'])}" * (name != quoted(NO_POLICY))
     sources = ["luck", *["the uncertain effect"] * choice.grid.uncertain]
@@ -209,45 +210,3 @@ def designs(choice: Choice) -> Iterator[str]:
                 f"Of the values of {key} {among}, {words.value(best[key])} has the highest mean: "
                 f"{_amount(choice, best[choice.measure])} against no policy."
             )
-
-
-def _values(grid: Grid) -> pd.Series | None:
-    found = rows(grid.tables.information, grid.reference)
-    return None if found.empty else found.iloc[0]
-
-
-def information(grid: Grid) -> str:
-    values = _values(grid)
-    if values is None or not grid.tables.scenario.policies or pd.isna(values.perfect_information):
-        return ""
-    if not grid.uncertain:
-        return (
-            "It is zero, since the true effect is taken as known"
-            + " here" * bool(grid.effect_key)
-            + "."
-        )
-    if values.perfect_information == 0:
-        return "It is zero: the same policy is best at every true effect that was drawn."
-    return (
-        "Knowing the true effect before choosing a policy would add "
-        f"{number(values.perfect_information)} to the expected net benefit (Monte Carlo standard "
-        f"error {number(values.perfect_information_se, 2)})."
-    )
-
-
-def implementation(grid: Grid) -> str:
-    if (values := _values(grid)) is None:
-        return ""
-    fixed, ideal = values.perfect_implementation, values.perfection
-    where = "" if grid.tables.scenario.policies else grid.scope(grid.held("policy"))
-    said = (
-        f"{where}if every patient got whichever treatment is better value on average, net benefit "
-        f"would be {number(abs(fixed))} {'lower' if fixed < 0 else 'higher'} than with no policy"
-        f"{', under which physicians learn as they go' * bool(fixed < 0)}."
-    )
-    if number(ideal) != number(fixed):
-        said += (
-            " Always giving the one that is truly better value, in each replicate and period, "
-            f"would make it {number(ideal)} higher."
-        )
-    return words.capital(said)

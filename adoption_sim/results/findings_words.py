@@ -126,6 +126,12 @@ def quoted(name: str) -> str:
     return f"“{name}”"
 
 
+def shortened(text: str, width: int) -> str:
+    """The end is kept too, since that is where long names often differ."""
+    tail = width // 3
+    return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
+
+
 def number(amount: float, digits: int = 3) -> str:
     """Rounded to the few digits that a simulation can support."""
     if not math.isfinite(amount):

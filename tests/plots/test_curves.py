@@ -1,0 +1,105 @@
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from matplotlib.figure import Figure
+from shown import blank, lines_of, policy, small, text_of
+
+from adoption_sim import InputError, plots
+
+STRENGTH, RULE, FINAL = "population.prior_strength", "decision.rule", "decision.reversible"
+SWEEP = {STRENGTH: [30, 2, 10], RULE: ["mean", "exceedance"], FINAL: [False, True]}
+
+
+@pytest.fixture(scope="module")
+def result():
+    return small(sweep=SWEEP, policies=[policy("trial", at=3)])
+
+
+def curve(result, *cell):
+    return result.curves.set_index([*SWEEP, "policy"]).sort_index().loc[cell]
+
+
+@settings(max_examples=12, deadline=None, derandomize=True)
+@given(st.tuples(*map(st.sampled_from, SWEEP.values())), st.sampled_from(["adopted", "using"]))
+def test_each_line_and_band_is_one_cell_of_the_table(result, cell, measure):
+    ax = plots.plot_curves(result, measure, blank(), dict(zip(SWEEP, cell, strict=True)))
+    assert list(lines_of(ax)) == ["no policy", "trial"]
+    for (name, line), band in zip(lines_of(ax).items(), ax.collections, strict=True):
+        rows = curve(result, *cell, name)
+        assert line.get_ydata().tolist() == rows[measure].tolist()
+        edges = {*rows[f"{measure}_low"], *rows[f"{measure}_high"]}
+        assert set(band.get_paths()[0].vertices[:, 1]) == edges
+
+
+def test_keys_that_are_held_are_named(result):
+    ax = result.plot(blank())
+    held = "prior strength = 10, decision rule = exceedance, decision.reversible = true"
+    assert f"Shown for {held}." in text_of(ax)
+    expected = curve(result, 10, "exceedance", True, "trial")["adopted"]
+    assert lines_of(ax)["trial"].get_ydata().tolist() == expected.tolist()
+
+
+def test_one_policy_gives_lines_in_order_of_the_swept_value(result):
+    ax = plots.plot_curves(result, ax=blank(), where={"policy": "trial"})
+    assert list(lines_of(ax)) == ["2", "10", "30"]
+    assert "“trial”" in text_of(ax)
+
+
+def test_each_panel_is_the_cell_in_its_title(result):
+    axes = plots.plot_curve_panels(result, ax=blank())
+    assert axes.shape == (3, 2)
+    for (row, column), ax in np.ndenumerate(axes):
+        strength, rule = [2, 10, 30][row], SWEEP[RULE][column]
+        assert ax.get_title() == f"prior strength = {strength}\ndecision rule = {rule}"
+        expected = curve(result, strength, rule, True, "no policy")["adopted"]
+        assert ax.lines[0].get_ydata().tolist() == expected.tolist()
+    assert "Shown for decision.reversible = true." in text_of(ax.figure)
+
+
+def test_panels_leave_the_rest_of_a_figure_alone(result):
+    left, right = Figure(layout="constrained").subplots(1, 2)
+    axes = plots.plot_curve_panels(result, ax=left, where={RULE: "mean", FINAL: True})
+    assert axes.size == 3
+    assert right in right.figure.axes and right.figure.get_suptitle() == ""
+    with pytest.raises(InputError, match="there are 6 panels"):
+        plots.plot_curve_panels(result, ax=Figure().subplots(2))
+
+
+def test_hundreds_of_values_are_thinned_and_it_says_so():
+    many = small(replicates=1, periods=1, sweep={STRENGTH: range(1, 201)})
+    ax = many.plot(blank())
+    assert list(lines_of(ax))[::7] == ["1", "200"]
+    assert "Shows 8 of the 200 values of prior strength. One replicate" in text_of(ax)
+
+
+def test_no_periods_is_a_visible_point():
+    (line,) = small(periods=0).plot(blank()).lines
+    assert line.get_marker() == "o" and len(line.get_xdata()) == 1
+
+
+@pytest.mark.parametrize(
+    ("arguments", "mend"),
+    [
+        ({"measure": "adoptd"}, "Did you mean adopted"),
+        ({"where": {"prior_strength": 2}}, "Did you mean population.prior_strength"),
+        ({"where": {STRENGTH: 3}}, "3 was not run. Choose from: 30, 2 and 10"),
+        ({"by": "seed"}, "seed: is not swept"),
+    ],
+)
+def test_a_mistake_names_its_mend(result, arguments, mend):
+    with pytest.raises(InputError, match=mend):
+        plots.plot_curves(result, ax=blank(), **arguments)
+
+
+def test_groups_and_practices_come_from_a_cell_that_has_them(result):
+    groups = [{"name": "keen", "share": 0.5, "prior_mean": 0.95, "heterogeneity": 0}]
+    found = small(population={"groups": groups}, sweep={"network.kind": ["none", "practices"]})
+    lines = lines_of(plots.plot_groups(found, "adopted", blank()))
+    assert set(lines["keen"].get_ydata()) == {1} and lines["other"].get_ydata()[0] < 0.5
+    ax = plots.plot_practices(found, blank())
+    assert "network = practices" in text_of(ax)
+    for label, column in (("Simulated", "using_sd"), ("By chance", "using_sd_by_chance")):
+        assert lines_of(ax)[label].get_ydata().tolist() == found.practices[column].tolist()
+    with pytest.raises(InputError, match=r"population\.groups"):
+        plots.plot_groups(result, ax=blank())
