@@ -199,9 +199,12 @@ class Economics(Section):
 class Range(Section):
     low: Number
     high: Number
+    log: Flag | None = None  # spread evenly in ratios; left out, each study has its own rule
 
     @model_validator(mode="after")
     def _rises(self) -> Self:
         if self.low >= self.high:
             raise Mistake("high", f"must be above low ({self.low:g}), not {self.high:g}.")
+        if self.log and self.low <= 0:
+            raise Mistake("low", "must be above 0 with log = true. Raise it, or remove log.")
         return self
