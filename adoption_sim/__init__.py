@@ -14,7 +14,9 @@ if TYPE_CHECKING:
     from adoption_sim.scenario import Action as Action
     from adoption_sim.scenario import Scenario as Scenario
     from adoption_sim.simulation import simulate as simulate
+    from adoption_sim.studies.calibrate import calibrate as calibrate
     from adoption_sim.studies.elicit import elicit as elicit
+    from adoption_sim.studies.sensitivity import sensitivity as sensitivity
     from adoption_sim.studies.trial_size import trial_size as trial_size
 
 # Mesa, Numba and pandas take seconds to import, so each name loads on first use.
@@ -25,7 +27,9 @@ _HOMES = {
     "Physician": "agents",
     "Result": "result",
     "Scenario": "scenario",
+    "calibrate": "studies.calibrate",
     "elicit": "studies.elicit",
+    "sensitivity": "studies.sensitivity",
     "simulate": "simulation",
     "trial_size": "studies.trial_size",
 }

@@ -5,9 +5,11 @@ import sys
 import typer
 
 from adoption_sim.cli.app import dashboard
+from adoption_sim.cli.calibrate import calibrate
 from adoption_sim.cli.elicit import elicit
 from adoption_sim.cli.init import init
 from adoption_sim.cli.run import run
+from adoption_sim.cli.sensitivity import sensitivity
 from adoption_sim.cli.trial_size import trial_size
 from adoption_sim.cli.update import update
 from adoption_sim.errors import InputError
@@ -25,6 +27,8 @@ app.command()(init)
 app.command()(update)
 app.command()(elicit)
 app.command()(trial_size)
+app.command()(calibrate)
+app.command()(sensitivity)
 app.command("app")(dashboard)
 
 

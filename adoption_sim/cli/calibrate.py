@@ -1,0 +1,112 @@
+"""`adoption-sim calibrate`."""
+
+import hashlib
+import math
+import shlex
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from adoption_sim.cli.studies import Out, RangedFile, show_notes, spare_inputs, studying
+from adoption_sim.cli.terminal import Changes, Overwrite, Workers, load_scenario, say, show_table
+
+if TYPE_CHECKING:
+    from adoption_sim.results.folder import Folder
+    from adoption_sim.studies.calibrate import Calibration
+
+TABLES = ("fit", "settings", "ensemble", "scores")
+FITTED, BEST = "scenario.toml", "best-fit.toml"
+HEADINGS = {
+    FITTED: "A calibrated scenario, for policy runs. [ensemble] lists settings that fit about\n"
+    "equally well. They share the replicates, and override the same keys' plain values,\n"
+    f"which are the best fit. To run the best fit alone, use {BEST}.",
+    BEST: "The best fit alone. Its mean curve under no policy is the column `fitted` of fit.csv.\n"
+    f"Comparisons of policies from it leave out the fit's uncertainty: for those, use {FITTED}.",
+}
+
+
+def calibrate(
+    file: RangedFile,
+    observed: Annotated[Path, typer.Option(metavar="CSV", help="The observed curve.")],
+    out: Out = None,
+    holdout: Annotated[
+        int, typer.Option(metavar="K", help="Keep the last K rows out of the fit, and score them.")
+    ] = 0,
+    measure: Annotated[
+        str | None,
+        typer.Option(metavar="adopted|using|tried", help="What the curve is a share of."),
+    ] = None,
+    changes: Changes = None,
+    workers: Workers = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Fit the settings in [ranges] to an observed curve."""
+    scenario = load_scenario(file, changes)
+    out = out or Path(f"{file.stem}-fit")
+    spare_inputs(out, (FITTED, BEST, *(f"{name}.csv" for name in TABLES)), file, observed)
+
+    from adoption_sim.inputs.observed import read_observed
+    from adoption_sim.results.folder import versions
+    from adoption_sim.studies.calibrate import calibrate
+
+    curve = read_observed(observed, measure)
+    study = {
+        "calibration": scenario.fingerprint,
+        "observed curve": hashlib.sha256(observed.read_bytes()).hexdigest(),
+        "measure": curve.measure,
+        "holdout": holdout,
+        "version": versions(),
+    }
+    with studying("Settings tried", file, out, study, overwrite) as (progress, folder):
+        found = calibrate(scenario, curve, holdout=holdout, workers=workers, progress=progress)
+        _write(found, folder())
+    _show(found)
+    fitted, best = (shlex.quote(str(out / name)) for name in (FITTED, BEST))
+    say(f"\nResults are in {out}. Start with {out / 'fit.png'}")
+    say(f"Compare policies, with the fit's uncertainty: adoption-sim run {fitted}")
+    say(f"Run the best fit alone: adoption-sim run {best}")
+
+
+def _write(found: "Calibration", folder: "Folder") -> None:
+    from adoption_sim.files import write_csv
+    from adoption_sim.plots.calibration import fit_figure, settings_figure
+    from adoption_sim.plots.style import save_figure
+    from adoption_sim.scenario.record import resolved
+
+    for name in TABLES:
+        write_csv(getattr(found, name), folder.file(f"{name}.csv"))
+    for name in resolved(found.scenario)[1]:
+        folder.file(name)
+    for name, scenario in ((FITTED, found.scenario), (BEST, found.best)):
+        scenario.save(folder.file(name), HEADINGS[name])
+    for name, figure in (("fit", fit_figure(found)), ("settings", settings_figure(found))):
+        folder.file(f"{name}.png")
+        save_figure(figure, folder.file(f"{name}.svg").with_suffix(""))
+    folder.note(notes=found.notes, bass=found.bass, rmse_limit=found.rmse_limit, complete=True)
+
+
+def _show(found: "Calibration") -> None:
+    from adoption_sim.studies.calibrate_rivals import NAMES
+
+    held = int(found.fit["held_out"].sum())
+    say(f"Fitted to {len(found.fit) - held} rows of {found.measure}, with {held} held out.\n")
+    show_table(
+        ["RMSE", "in sample", *["held out"] * bool(held)],
+        (
+            [NAMES[curve], *("" if math.isnan(e) else f"{e:.4f}" for e in errors[: 1 + bool(held)])]
+            for curve, *errors in found.scores.itertuples(index=False)
+        ),
+    )
+    say(f"\nChance cannot tell apart settings with an RMSE up to {found.rmse_limit:.4f}:\n")
+    show_table(
+        ["setting", "best", "about as good", "searched", "identified"],
+        (
+            [
+                *(row.setting, f"{row.best:.4g}", f"{row.low:.3g} to {row.high:.3g}"),
+                *(f"{row.range_low:g} to {row.range_high:g}", "yes" if row.identified else "no"),
+            ]
+            for row in found.settings.itertuples()
+        ),
+    )
+    show_notes(found.notes)

@@ -1,0 +1,67 @@
+"""Sobol indices, with their intervals."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+from adoption_sim.plots.parts import check_measure, fitted, footnote, legend
+from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
+from adoption_sim.results import findings_words as words
+
+if TYPE_CHECKING:
+    from adoption_sim.studies.sensitivity import Sensitivity
+
+BARS = {"first_order": ("Alone (first order)", -0.19), "total": ("With others (total)", 0.19)}
+
+
+def plot_sensitivity(
+    study: "Sensitivity", ax: Axes | None = None, measure: str | None = None
+) -> Axes:
+    """One measure's indices, by default the first's, with the most influential setting on top."""
+    measure = measure or study.measures[0]
+    check_measure(measure, study.measures)
+    table = study.indices[study.indices["measure"] == measure]
+    ax, places = axes_or_new(ax, _size(study)), np.arange(len(table))
+    for (index, (label, shift)), colour in zip(BARS.items(), PALETTE[5::-5], strict=True):
+        margins = table[f"{index}_high"] - table[index]
+        ax.barh(places + shift, table[index], 0.36, color=colour, label=label)
+        ax.errorbar(table[index], places + shift, xerr=margins, fmt="none", ecolor="black", lw=1)
+    if table["total"].isna().all():
+        ax.text(0.5, 0.5, "The same in every combination", ha="center", transform=ax.transAxes)
+        ax.set_xlim(0, 1)
+    ax.axvline(0, color=GREY, linewidth=0.8)
+    ranges = [study.scenario.ranges[key] for key in table["setting"]]
+    names = [
+        f"{fitted(key, 44, 2)}\n{words.value(r.low)} to {words.value(r.high)}"
+        + ", log" * bool(r.log)
+        for key, r in zip(table["setting"], ranges, strict=True)
+    ]
+    ax.set_yticks(places, names, fontsize=9)
+    ax.set_ylim(len(table) - 0.5, -0.5)
+    ax.grid(False, axis="y")
+    name = words.measure_label(measure, study.scenario)[0]
+    whose = f"\nPolicy: {fitted(study.policy, 50, 1)}" * bool(study.scenario.policies)
+    ax.set_title(f"Which settings matter: {name[0].lower()}{name[1:]}{whose}")
+    ax.set_xlabel("Sobol index (share of the variance)")
+    legend(ax)
+    never = np.mean(study.samples.get(f"{measure}_censored", 0))
+    footnote(
+        ax,
+        f"Lines: 95% bootstrap intervals, from {len(study.samples):,} combinations.",
+        f"Not reached in {words.percent(never)}, which count at the horizon." * bool(never),
+    )
+    return ax
+
+
+def _size(study: "Sensitivity") -> tuple[float, float]:
+    return 9.5, 1.7 + 0.52 * len(study.scenario.ranges)
+
+
+def sensitivity_figure(study: "Sensitivity") -> Figure:
+    (width, height), count = _size(study), len(study.measures)
+    figure = Figure(figsize=(width, height * count), layout="constrained")
+    for measure, ax in zip(study.measures, figure.subplots(count, squeeze=False).flat, strict=True):
+        plot_sensitivity(study, ax, measure)
+    return figure

@@ -1,0 +1,193 @@
+"""`calibrate`: fit the settings in `[ranges]` to an observed curve."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from numbers import Integral
+
+import numpy as np
+import pandas as pd
+
+from adoption_sim.errors import InputError
+from adoption_sim.inputs.observed import Observed, read_observed
+from adoption_sim.inputs.table import Source
+from adoption_sim.results.curves import BAND
+from adoption_sim.results.run import check
+from adoption_sim.scenario import Scenario
+from adoption_sim.studies import calibrate_chance as chance
+from adoption_sim.studies import calibrate_notes as notes
+from adoption_sim.studies import calibrate_rivals as rivals
+from adoption_sim.studies import ranges
+from adoption_sim.studies.calibrate_search import UNSEEN, Search
+from adoption_sim.studies.ranges import Axis, Progress
+
+FEWEST_ROWS = 3
+LOG_FROM = 20  # a range whose ends differ by this factor is searched in ratios
+# An identified setting's good fits span at most this share of its range and, on a log scale, where
+# a range can be vast, this ratio.
+SPAN, RATIO = 1 / 3, 4
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Calibration:
+    """See docs/calibration.md for the tables' columns."""
+
+    scenario: Scenario  # for policy runs: its [ensemble] holds the fits that are about as good
+    best: Scenario  # the best fit alone, whose mean curve is `fit.fitted`
+    fit: pd.DataFrame  # a row for each observed period
+    settings: pd.DataFrame  # a row for each fitted setting
+    ensemble: pd.DataFrame  # a row for each member
+    scores: pd.DataFrame  # RMSE of the model and its rivals
+    measure: str
+    axes: tuple[Axis, ...]  # the ranges searched, in the order of `settings`
+    bass: dict[str, float]
+    rmse_limit: float  # settings within this fit about equally well
+    notes: tuple[str, ...]
+
+
+def calibrate(
+    scenario: Scenario,
+    observed: Source | Observed,
+    *,
+    holdout: int = 0,
+    measure: str | None = None,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Calibration:
+    """Minimise the squared error of the mean curve under no policy.
+
+    observed: a file or a DataFrame; `measure` says which share it holds, if its columns do not.
+    holdout: how many of its last rows are kept out of the fit, and only scored.
+    """
+    check(scenario, workers)
+    if not isinstance(observed, Observed):
+        observed = read_observed(observed, measure)
+    rows = _rows_to_fit(observed, holdout)
+    space = _space(scenario)
+    bare = _bare(scenario, space, int(observed.periods[-1]))
+    search = Search(bare, space, observed, rows, workers, progress)
+
+    search.optimise()
+    luck = chance.deviations(search, search.tried()[0][0])
+
+    def goal() -> float:
+        return float(search.loss(search.tried()[1][0])) + chance.judge(search, luck).tolerance
+
+    members = search.sample(goal)
+    point, fitted = search.best()
+    curves, verdict = search.curves_at(members), chance.judge(search, luck)
+    limit = max(goal(), *search.loss(curves), float(search.loss(fitted)))
+    if progress:
+        progress(len(search.tries), len(search.tries))
+
+    fit, bass = _fit_table(search, fitted, curves, chance.band(search, curves, luck, verdict))
+    values = ranges.values_at(space, point)
+    ensemble = pd.DataFrame([ranges.values_at(space, member) for member in members])
+    settings = _settings_table(search, values, limit)
+    best = scenario.with_settings(values)
+    return Calibration(
+        scenario=best.with_settings({"ensemble": ensemble.to_dict("list")}),
+        best=best.with_settings({"periods": max(scenario.periods, int(observed.periods[-1]))}),
+        fit=fit,
+        settings=settings,
+        ensemble=ensemble.assign(rmse=np.sqrt(search.loss(curves) / rows)),
+        scores=_scores(fit),
+        measure=observed.measure,
+        axes=tuple(space),
+        bass=bass,
+        rmse_limit=float(np.sqrt(limit / rows)),
+        notes=(
+            *notes.findings(search, settings, ensemble, verdict),
+            *ranges.cautions(scenario, space),
+            *notes.assumptions(best, search),
+        ),
+    )
+
+
+def _rows_to_fit(observed: Observed, holdout: int) -> int:
+    count = len(observed.periods)
+    if count < FEWEST_ROWS:
+        raise InputError(
+            f"{observed.name}: a fit needs at least {FEWEST_ROWS} observed rows, and it has "
+            f"{count}. Add more periods."
+        )
+    if not isinstance(holdout, Integral) or not 0 <= holdout <= count - FEWEST_ROWS:
+        raise InputError(
+            f"holdout: {observed.name} has {count} observed rows and the fit needs {FEWEST_ROWS}. "
+            f"Hold out from 0 to {count - FEWEST_ROWS}, not {holdout}."
+        )
+    return count - holdout
+
+
+def _space(scenario: Scenario) -> list[Axis]:
+    space = ranges.axes(scenario, ("periods", "population.size"), LOG_FROM)
+    ranges.refuse_if_always_wrong(scenario, space)
+    if not (space := [axis for axis in space if not axis.key.startswith(UNSEEN)]):
+        raise InputError(
+            "ranges: the observed curve is the one under no policy, so it says nothing of policies "
+            "or economics. Range another setting, and list what really happened under [[events]]."
+        )
+    ranges.refuse_rivals(scenario, space, "sweep", UNSEEN)
+    ranges.refuse_rivals(scenario, space, "ensemble")
+    for axis in space:
+        if axis.key.endswith(".at") and axis.high > scenario.periods:
+            raise InputError(
+                f"ranges.{axis.key}: goes past the last period ({scenario.periods}). "
+                "Lower high, or raise periods."
+            )
+    return space
+
+
+def _bare(scenario: Scenario, space: Sequence[Axis], last: int) -> Scenario:
+    """Only what shapes the observed curve, so that each of the many runs is cheap."""
+    dates = [event.at for event in scenario.events]
+    dates += [int(axis.high) for axis in space if axis.key.endswith(".at")]
+    unused = dict.fromkeys(("policies", "economics", "sweep", "ensemble", "ranges"))
+    return scenario.with_settings(unused | {"periods": max([last, *dates])})
+
+
+def _fit_table(
+    search: Search, fitted: np.ndarray, members: np.ndarray, singles: np.ndarray
+) -> tuple[pd.DataFrame, dict[str, float]]:
+    periods, shares, rows = search.observed.periods, search.observed.shares, search.rows
+    bass = rivals.fit_bass(periods[:rows], shares[:rows])
+    columns = {"period": periods, "observed": shares, "fitted": fitted}
+    for name, curves in (("fitted", singles), ("mean", np.clip(members, 0, 1))):
+        low, high = np.quantile(curves, BAND, axis=0)
+        columns |= {
+            f"{name}_low": np.minimum(low, fitted),
+            f"{name}_high": np.maximum(high, fitted),
+        }
+    columns |= {
+        "bass": rivals.bass_curve(periods, **bass),
+        "line": rivals.line(periods, shares, slice(0, rows)),
+        "recent_line": rivals.line(periods, shares, slice(max(rows - rivals.RECENT, 0), rows)),
+        "held_out": np.arange(len(periods)) >= rows,
+    }
+    return pd.DataFrame(columns), bass
+
+
+def _scores(fit: pd.DataFrame) -> pd.DataFrame:
+    curves = ["fitted", "bass", "line", *["recent_line"] * bool(fit["held_out"].any())]
+    squares = fit[curves].sub(fit["observed"], axis=0) ** 2
+    parts = {"rmse_in_sample": ~fit["held_out"], "rmse_held_out": fit["held_out"]}
+    scores = {name: squares[rows].mean(skipna=False) ** 0.5 for name, rows in parts.items()}
+    return pd.DataFrame(scores).rename_axis("curve").reset_index()
+
+
+def _settings_table(search: Search, best: dict[str, float], limit: float) -> pd.DataFrame:
+    points, curves = search.tried()
+    good = points[search.loss(curves) <= limit]
+    rows = []
+    for axis, places, possible in zip(search.space, good.T, points.T, strict=True):
+        ends = [axis.value(places.min()), axis.value(places.max()), best[axis.key]]
+        widest = np.ptp(axis.place([axis.value(possible.min()), axis.value(possible.max())]))
+        span = min(np.ptp(axis.place(ends)) / widest, 1.0) if widest else 1.0
+        vast = axis.log and max(ends) > RATIO * min(ends)
+        rows.append(
+            {"setting": axis.key, "best": best[axis.key], "low": min(ends), "high": max(ends)}
+            | {"range_low": axis.low, "range_high": axis.high, "scale": axis.scale}
+            | {"span": span, "identified": span <= SPAN and not vast}
+        )
+    return pd.DataFrame(rows)

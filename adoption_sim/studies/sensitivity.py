@@ -1,0 +1,241 @@
+"""`sensitivity`: how much of a result's variance each setting in `[ranges]` accounts for."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from adoption_sim.engine.tasks import Outcome, Task
+from adoption_sim.errors import InputError, suggest
+from adoption_sim.results.collector import Collector
+from adoption_sim.results.measures import MEASURES, TIMES
+from adoption_sim.results.run import check
+from adoption_sim.scenario import NO_POLICY, Scenario
+from adoption_sim.studies import ranges
+from adoption_sim.studies.ranges import Axis, Progress
+
+COMPARED = ("net_benefit", "extra_successes", "cost")  # a policy's, against no policy
+FEWEST_SAMPLES, MOST_POINTS = 16, 200_000
+LEVEL, RESAMPLES = 0.95, 500
+# Unless replicates are stated, each combination gets enough for this many physicians, and at least
+# this many replicates where physicians share their luck.
+ENOUGH_PHYSICIANS, ENOUGH_REPLICATES = 2_000, 50
+AT_ONCE = 2_048  # runs that are planned together
+WIDE = 0.2  # an interval that is worth narrowing
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Sensitivity:
+    """See docs/sensitivity.md for the tables' columns."""
+
+    scenario: Scenario
+    policy: str
+    indices: pd.DataFrame  # a row for each measure and setting, the most influential first
+    samples: pd.DataFrame  # a row for each combination that was run
+    runs: int
+    notes: tuple[str, ...]
+
+    @property
+    def measures(self) -> list[str]:
+        return list(self.indices["measure"].unique())
+
+
+def sensitivity(
+    scenario: Scenario,
+    measure: str | Sequence[str] = "adopted_end",
+    *,
+    policy: str | None = None,
+    samples: int = 512,
+    workers: int | None = None,
+    progress: Progress | None = None,
+) -> Sensitivity:
+    """Sobol indices of one or more measures, each the mean over the scenario's replicates.
+
+    measure: a column of the summary; or a policy's net_benefit, extra_successes or cost.
+    samples: Sobol's N, rounded up to a power of two. N × (settings + 2) combinations are run, all
+        on the same random numbers.
+    """
+    check(scenario, workers)
+    sampler, analyser = _salib()
+    measures = list(dict.fromkeys([measure] if isinstance(measure, str) else measure))
+    space = ranges.axes(scenario, ())
+    policy = _policy(scenario, measures, policy)
+    count = _count(samples, len(space))
+    ranges.refuse_rivals(scenario, space, "sweep")
+    ranges.refuse_if_always_wrong(scenario, space)
+    cautions = [*ranges.cautions(scenario, space), *_on_scales(space)]
+    if "replicates" not in scenario.stated():
+        enough = _enough_replicates(scenario, space, policy)
+        scenario = scenario.with_settings({"replicates": enough})
+
+    problem = {"num_vars": len(space), "names": list(scenario.ranges)}
+    problem["bounds"] = [[0, 1]] * len(space)
+    points = sampler.sample(problem, count, calc_second_order=False, seed=scenario.seed)
+    settings = [ranges.values_at(space, point) for point in points]
+    variants = [_variant(scenario, values, policy) for values in settings]
+    runs = sum(variant.extent.runs for variant in variants)
+    found = pd.DataFrame(_measured(variants, measures, runs, workers, progress))
+
+    tables = [
+        _indices(analyser, problem, found[name].to_numpy(), scenario.seed).assign(measure=name)
+        for name in measures
+    ]
+    indices = pd.concat(tables, ignore_index=True)
+    indices = indices[["measure", *indices.columns[:-1]]]
+    notes = (*_notes(variants[0], indices, found), *cautions)
+    return Sensitivity(scenario, policy, indices, pd.DataFrame(settings).join(found), runs, notes)
+
+
+def _salib() -> tuple[Any, Any]:
+    try:
+        from SALib.analyze import sobol as analyser
+        from SALib.sample import sobol as sampler
+    except ImportError:
+        raise InputError(
+            'Sensitivity analysis needs SALib. Install it with: pip install "SALib>=1.5"'
+        ) from None
+    return sampler, analyser
+
+
+def _policy(scenario: Scenario, measures: Sequence[str], policy: str | None) -> str:
+    known = (*MEASURES, *COMPARED)
+    for name in measures or [""]:
+        if name not in known:
+            raise InputError(f"measure: {name!r} is not known. {suggest(name, known)}")
+    if policy is not None and policy not in scenario.arms:
+        raise InputError(f"policy: none is called {policy!r}. {suggest(policy, scenario.arms)}")
+    if not (compared := [name for name in measures if name in COMPARED]):
+        return policy or NO_POLICY
+    names = list(scenario.arms)[1:]
+    if not names:
+        raise InputError(f"measure: {compared[0]} is a policy's. Add one under [[policies]].")
+    if policy == NO_POLICY or (policy is None and len(names) > 1):
+        raise InputError(f"policy: say whose {compared[0]}, with --policy. {suggest('', names)}")
+    if "net_benefit" in compared and scenario.economics is None:
+        raise InputError("measure: net_benefit needs [economics]. Add it, or use extra_successes.")
+    return policy or names[0]
+
+
+def _count(samples: int, settings: int) -> int:
+    most = 1 << (MOST_POINTS // (settings + 2)).bit_length() - 1
+    if not isinstance(samples, Integral) or not FEWEST_SAMPLES <= samples <= most:
+        raise InputError(
+            f"samples: with {settings} ranges, give a whole number from {FEWEST_SAMPLES} to "
+            f"{most:,}, not {samples}."
+        )
+    return 1 << (int(samples) - 1).bit_length()
+
+
+def _enough_replicates(scenario: Scenario, space: Sequence[Axis], policy: str) -> int:
+    """A single run's default of 200 would be repeated for each of thousands of combinations."""
+    middle = _variant(scenario, ranges.values_at(space, [0.5] * len(space)), policy)
+    plenty = math.ceil(ENOUGH_PHYSICIANS / middle.population.size)
+    return min(max(plenty, ENOUGH_REPLICATES * ranges.shares_luck(middle)), scenario.replicates)
+
+
+def _variant(scenario: Scenario, values: dict[str, float], policy: str) -> Scenario:
+    """With no policy but the one in question, since the others cannot change its measures."""
+    try:
+        variant = ranges.variant(scenario, {**values, "ranges": None})
+    except InputError as error:
+        raise InputError(
+            f"ranges: every combination must be possible, since leaving some out would bias the "
+            f"indices. Narrow the ranges. Where {ranges.spelt(values)}: {error}"
+        ) from None
+    kept = [own for own in variant.policies if own.name == policy]
+    if len(kept) == len(variant.policies):
+        return variant
+    return variant.with_settings({"policies": kept})
+
+
+def _measured(
+    variants: Sequence[Scenario],
+    measures: Sequence[str],
+    runs: int,
+    workers: int | None,
+    progress: Progress | None,
+) -> Iterator[dict[str, float]]:
+    done, stride = 0, max(AT_ONCE * len(variants) // runs, 8)
+    for start in range(0, len(variants), stride):
+        for variant, outcomes in ranges.outcomes(variants[start : start + stride], workers):
+            if progress:
+                progress(done, runs)
+            yield _measure(variant, outcomes, measures)
+            done += variant.extent.runs
+    if progress:
+        progress(runs, runs)
+
+
+def _measure(
+    variant: Scenario, outcomes: Iterable[tuple[Task, Outcome]], measures: Sequence[str]
+) -> dict[str, float]:
+    """The numbers that a run would report, but that a time never reached counts as the horizon."""
+    collector = Collector(variant, physicians=False)
+    for task, outcome in outcomes:
+        collector.add(variant, task, outcome)
+    columns = collector.sheets["summary"].since(0) | collector.sheets["comparison"].since(0)
+    found = {name: columns[name][-1] for name in measures}
+    horizons = dict.fromkeys(TIMES, variant.periods)
+    if "use_halved_after" in measures:
+        if "reversal" not in columns or np.isnan(columns["reversal"][-1]):
+            raise InputError(
+                "measure: use_halved_after needs a better treatment that stops being so, in every "
+                "combination. Add an event that lowers treatment.effect, or narrow the ranges."
+            )
+        horizons["use_halved_after"] = variant.periods - columns["reversal"][-1]
+    for name in measures:
+        if name in horizons:
+            found[f"{name}_censored"] = never = np.isnan(found[name])
+            found[name] = horizons[name] if never else found[name]
+    return found
+
+
+def _indices(analyser: Any, problem: dict[str, Any], values: np.ndarray, seed: int) -> pd.DataFrame:
+    table = pd.DataFrame({"setting": problem["names"]})
+    varies = np.ptp(values) > 1e-12 * np.abs(values).max()
+    found = varies and analyser.analyze(
+        problem, values.astype(float), calc_second_order=False, num_resamples=RESAMPLES,
+        conf_level=LEVEL, seed=seed + 1,  # SALib takes a seed of 0 for none
+    )  # fmt: skip
+    for name, key in (("first_order", "S1"), ("total", "ST")):
+        index, margin = (found[key], found[f"{key}_conf"]) if varies else (np.nan, np.nan)
+        table[name], table[f"{name}_low"], table[f"{name}_high"] = (
+            index,
+            index - margin,
+            index + margin,
+        )
+    return table.sort_values("total", ascending=False, kind="stable")
+
+
+def _notes(example: Scenario, indices: pd.DataFrame, found: pd.DataFrame) -> Iterator[str]:
+    for name, table in indices.groupby("measure", sort=False):
+        if f"{name}_censored" in found and (share := found[f"{name}_censored"].mean()):
+            yield (
+                f"{name} is not reached in {share:.1%} of combinations. They are kept, and count "
+                "as reaching it in the last period. Raise periods to tell them apart."
+            )
+        if table["total"].isna().all():
+            yield (
+                f"{name} is {found[name].iloc[0]:g} in every combination, so it has no variance "
+                "to share out. Widen the ranges, or choose another measure."
+            )
+        elif (table["total_high"] - table["total_low"]).max() > WIDE:
+            yield f"Some intervals for {name} are wide. Four times the samples halves them."
+    if ranges.shares_luck(example) and example.replicates < ENOUGH_REPLICATES:
+        yield (
+            f"Every combination faces the luck of the same replicates, and replicates = "
+            f"{example.replicates}. The intervals leave that out: check with another seed."
+        )
+
+
+def _on_scales(space: Sequence[Axis]) -> Iterator[str]:
+    for axis in space:
+        if not axis.log and axis.high >= 20 * axis.low >= 20:
+            yield (
+                f"{axis.key} is spread evenly from {axis.low:g} to {axis.high:g}, so small values "
+                "are rare. To spread it evenly in ratios, add log = true to its range."
+            )
