@@ -88,10 +88,13 @@ def trial(case: str, rng: np.random.Generator, workers: int | None) -> dict[str,
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--case", choices=CASES, help="only this one")
     parser.add_argument("--trials", type=int, default=30, help="for each case")
     parser.add_argument("--workers", type=int)
     options = parser.parse_args()
     for seed, case in enumerate(CASES):
+        if options.case not in (None, case):
+            continue
         rng = np.random.default_rng(seed)
         trials = pd.DataFrame([trial(case, rng, options.workers) for _ in range(options.trials)])
         print(f"{case}, {len(trials)} trials: coverage ± its standard error")

@@ -33,12 +33,14 @@ def deviations(search: Search, point: np.ndarray) -> np.ndarray:
     as the model says.
     """
     scenario, n = search.at(point), observed_size(search)
-    resized = {"population.size": int(np.median(n[: search.rows]))}
+    # An edge list fixes the size, and in a complete network the size sets the pace of learning.
+    fixed = scenario.network.kind in ("file", "complete")
+    resized = {} if fixed else {"population.size": int(np.median(n[: search.rows]))}
     for changes in (resized | {"replicates": CURVES}, {"replicates": CURVES}, {}):
         try:
             scenario = ranges.variant(scenario, changes)
             break
-        except InputError:  # an edge list, for one, fixes the size
+        except InputError:  # too few to fill every group, say
             continue
     size = scenario.population.size
     shares = search.simulate([scenario])[0] / size

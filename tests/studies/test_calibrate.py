@@ -1,0 +1,237 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+from scipy import integrate, stats
+from typer.testing import CliRunner
+
+from adoption_sim import InputError, Result, Scenario, calibrate, simulate
+from adoption_sim.cli import app
+from adoption_sim.cli.init import EXAMPLES
+from adoption_sim.studies import ranges
+from adoption_sim.studies.calibrate_rivals import bass_curve, fit_bass
+
+STRENGTH, SHARE, MEAN = (f"population.{k}" for k in ("prior_strength", "trial_share", "prior_mean"))
+
+
+def ranged(ends, **settings):
+    stated = {key: {"low": low, "high": high} for key, (low, high) in ends.items()}
+    usual = {"periods": 10, "replicates": 10, "population": {"size": 200}, "ranges": stated}
+    return Scenario(**usual | settings)
+
+
+def observe(scenario, truth, measure="adopted", n=2000):
+    """One synthetic curve, from luck that the fit does not share."""
+    run = scenario.with_settings(truth | {"seed": 99, "replicates": 1, "population.size": n})
+    curves = simulate(run).curves.query("policy == 'no policy' and period > 0")
+    return curves[["period", measure]].assign(n=n)
+
+
+def extents(found):
+    return found.settings.set_index("setting")
+
+
+@pytest.fixture(scope="module")
+def recovered():
+    ends = {MEAN: (0.1, 0.8), SHARE: (0.05, 0.8), "memory.half_life.peers": (1, 9)}
+    scenario = ranged(ends, population={"size": 500})
+    return calibrate(scenario, observe(scenario, {MEAN: 0.52, SHARE: 0.3}), holdout=2)
+
+
+def test_known_settings_are_recovered(recovered):
+    for key, true in {MEAN: 0.52, SHARE: 0.3}.items():
+        row = extents(recovered).loc[key]
+        assert row.best == pytest.approx(true, abs=0.04)
+        assert row.low < true < row.high
+        assert row.identified
+    assert recovered.scores.loc[0, "rmse_held_out"] < 0.03
+
+
+def test_a_setting_with_no_effect_is_not_identified_and_keeps_its_whole_range(recovered):
+    key = "memory.half_life.peers"
+    assert not extents(recovered).loc[key, "identified"]
+    assert any(note.startswith(f"Not identified: {key}.") for note in recovered.notes)
+    assert stats.kstest(recovered.ensemble[key], "uniform", (1, 8)).statistic < 0.25
+
+
+def test_the_ensemble_fits_within_the_limit_and_the_bands_hold_the_fit(recovered):
+    fit, members = recovered.fit, recovered.ensemble
+    assert members["rmse"].max() <= recovered.rmse_limit
+    assert len(members.drop_duplicates()) > 80
+    assert (fit["fitted_low"] < fit["fitted"]).all()
+    assert (fit["fitted"] < fit["fitted_high"]).all()
+    assert fit["observed"].between(fit["fitted_low"], fit["fitted_high"]).mean() >= 0.8
+
+
+def test_rivals_are_fitted_without_the_held_out_rows(recovered):
+    fit, scores = recovered.fit, recovered.scores.set_index("curve")
+    assert fit["held_out"].tolist() == [False] * 8 + [True] * 2
+    for name, rows in (("line", fit[:8]), ("recent_line", fit[4:8])):
+        line = stats.linregress(rows["period"], rows["observed"])
+        misses = np.minimum(line.intercept + line.slope * fit["period"], 1) - fit["observed"]
+        assert scores.loc[name, "rmse_held_out"] == pytest.approx(np.mean(misses[8:] ** 2) ** 0.5)
+
+
+@pytest.mark.parametrize("n", [100, 1600])
+def test_the_range_is_the_binomial_interval_where_that_is_known(n):
+    """Nothing is learnt, so every row is the same draw of n physicians, and is worth only one."""
+    scenario = ranged(
+        {MEAN: (0.3, 0.8)}, periods=6, population={"size": 500, "trial_share": 0},
+        decision={"rule": "mean"},
+    )  # fmt: skip
+    flat = pd.DataFrame({"period": range(1, 7), "cumulative_adopters": n // 2, "n": n})
+    row = extents(calibrate(scenario, flat)).loc[MEAN]
+    means = np.array([row.low, row.high])
+    strength = means * (1 - means) / 0.1**2 - 1
+    convinced = stats.beta.sf(0.55, means * strength, (1 - means) * strength)
+    simulated = 1 + max(n, 500) / 5000  # the search's own noise is counted too
+    assert np.ptp(convinced) == pytest.approx(2 * 1.645 * (0.25 / n * simulated) ** 0.5, rel=0.15)
+
+
+def test_held_out_rows_and_workers_change_nothing():
+    scenario = ranged({SHARE: (0.05, 0.8)}, replicates=2)
+    curve = observe(scenario, {SHARE: 0.4})
+    other = curve.assign(adopted=[*curve["adopted"][:7], 1, 1, 1])
+    one, two = (calibrate(scenario, c, holdout=3, workers=w) for c, w in ((curve, 1), (other, 2)))
+    assert one.scenario == two.scenario
+    pd.testing.assert_frame_equal(
+        one.fit.drop(columns="observed"), two.fit.drop(columns="observed")
+    )
+
+
+def test_falling_use_gives_the_date_of_the_reversal_as_a_whole_number():
+    event = {"kind": "change", "at": 1, "set": {"treatment.effect": 0.3}}
+    population = {"size": 200, "prior_mean": 0.7}
+    scenario = ranged({"events.change.at": (1, 9)}, events=[event], population=population)
+    found = calibrate(scenario, observe(scenario, {"events.change.at": 4}, "using"))
+    assert found.best.events[0].at == 4
+    assert set(found.scenario.ensemble["events.change.at"]) == {4}
+    assert found.scores.loc[0, "rmse_in_sample"] < 0.03 < found.scores.loc[1, "rmse_in_sample"]
+
+
+def test_impossible_combinations_are_skipped():
+    scenario = ranged({"population.heterogeneity": (0, 0.9)}, replicates=4)
+    found = calibrate(scenario, observe(scenario, {"population.heterogeneity": 0.25}))
+    assert found.best.population.heterogeneity == pytest.approx(0.25, abs=0.06)
+    skipped = next(note for note in found.notes if "impossible" in note)
+    assert float(skipped.split("%")[0]) == pytest.approx(100 * (1 - 0.24**0.5 / 0.9), abs=1)
+
+
+def test_a_curve_that_the_model_cannot_follow_is_called_a_poor_fit():
+    jump = pd.DataFrame({"period": range(1, 9), "adopted": [0] * 4 + [0.9] * 4})
+    found = calibrate(ranged({SHARE: (0.05, 0.8)}, replicates=2), jump)
+    assert found.notes[0].startswith("The fit is poor")
+    assert any("200 physicians" in note for note in found.notes)
+
+
+def invoke(*arguments):
+    return CliRunner().invoke(app, list(map(str, arguments)), catch_exceptions=False)
+
+
+def test_the_command_writes_a_scenario_that_carries_the_uncertainty_to_policy_runs(tmp_path):
+    trial = {"name": "Trial", "actions": [{"kind": "trial", "at": 2, "patients": 50}]}
+    scenario = ranged(
+        {STRENGTH: (2, 100), "economics.treatment_cost": (0, 9)}, periods=6, replicates=30,
+        population={"size": 100}, economics={"value_per_success": 10},
+        policies=[trial | {"actions": [trial["actions"][0] | {"successes": 35}]}],
+        sweep={STRENGTH: [5, 10], "economics.value_per_success": [10, 20]},
+    )  # fmt: skip
+    file, curve, out = tmp_path / "study.toml", tmp_path / "curve.csv", tmp_path / "fit"
+    scenario.save(file)
+    longer = {STRENGTH: 15, "periods": 9, "sweep": None}
+    observe(scenario, longer, n=30).to_csv(curve, index=False)
+    said = invoke("calibrate", file, "--observed", curve, "--out", out).output
+    assert "no row was dropped" in said
+    assert "Left as stated" in said
+
+    fit, fitted = pd.read_csv(out / "fit.csv"), Scenario.load(out / "scenario.toml")
+    assert list(fit)[:5] == ["period", "observed", "fitted", "fitted_low", "fitted_high"]
+    assert (fitted.periods, fitted.policies) == (6, scenario.policies)
+    assert fitted.economics == scenario.economics
+    assert (list(fitted.sweep), list(fitted.ensemble)) == ([*scenario.sweep][1:], [STRENGTH])
+    alone = simulate(Scenario.load(out / "best-fit.toml")).curves["adopted"][1:10]
+    np.testing.assert_allclose(alone, fit["fitted"], rtol=1e-12)
+
+    def width(scenario):
+        row = simulate(scenario).comparison.iloc[1]
+        return row["net_benefit_high"] - row["net_benefit_low"]
+
+    assert width(fitted) > 1.2 * width(fitted.with_settings({"ensemble": {}}))
+
+    listed = json.loads((out / "record.json").read_text())["files"]
+    assert {*listed, "record.json"} == {path.name for path in out.iterdir()} - {".lock"}
+    before = (out / "fit.csv").read_bytes()
+    for more, message in (
+        (["--holdout", 1], "different holdout"),
+        (["--overwrite", "--set", "ranges={}"], r"study\.toml: ranges: there are none"),
+    ):
+        with pytest.raises(InputError, match=message):
+            invoke("calibrate", file, "--observed", curve, "--out", out, *more)
+    with pytest.raises(InputError, match="would be replaced"):
+        invoke("calibrate", out / "scenario.toml", "--observed", curve, "--out", out, "--overwrite")
+    with pytest.raises(InputError, match="from a run"):
+        Result.load(out)
+    assert (out / "fit.csv").read_bytes() == before
+
+
+@pytest.mark.parametrize(
+    ("ends", "settings", "holdout", "message"),
+    [
+        ({}, {}, 0, "there are none"),
+        ({"population.prior_men": (0.1, 0.5)}, {}, 0, "ranges: .* Did you mean prior_mean"),
+        ({"network.weight": (0.1, 0.5)}, {}, 0, "ranges: .* there is no network"),
+        ({"decision.rule": (0, 1)}, {}, 0, "only 0 of .* is not known"),
+        ({"population.size": (10, 50)}, {}, 0, "cannot be varied"),
+        ({"seed": (1, 50)}, {}, 0, "cannot be varied"),
+        ({"population.patients": (1.2, 2.8)}, {}, 0, "at least two whole numbers"),
+        ({STRENGTH: (1, 9), f"{STRENGTH}.sd": (1, 9)}, {}, 0, "clashes"),
+        ({"economics.value_per_success": (1, 9)}, {}, 0, "under no policy"),
+        ({SHARE: (0, 1)}, {"sweep": {MEAN: [0.3, 0.4]}}, 0, f"sweep.{MEAN}: .* one value"),
+        ({SHARE: (0, 1)}, {"ensemble": {MEAN: [0.3, 0.4]}}, 0, f"ensemble.{MEAN}: "),
+        ({SHARE: (0, 1)}, {}, 3, "from 0 to 2, not 3"),
+        ({SHARE: (0, 1)}, {}, -1, "from 0 to 2, not -1"),
+    ],
+)
+def test_mistakes_are_refused(ends, settings, holdout, message):
+    curve = pd.DataFrame({"period": range(1, 6), "adopted": np.linspace(0.1, 0.5, 5)})
+    with pytest.raises(InputError, match=message):
+        calibrate(ranged(ends, **settings), curve, holdout=holdout)
+
+
+@pytest.mark.parametrize(("p", "q", "m"), [(0.03, 0.4, 0.9), (1e-5, 0.9, 0.6), (0.3, 0.01, 1.0)])
+def test_bass_matches_its_differential_equation_and_is_recovered(p, q, m):
+    periods = np.arange(1, 21)
+    solved = integrate.solve_ivp(
+        lambda _, f: (p + q * f) * (1 - f), (0, 20), [0], t_eval=periods, rtol=1e-10, atol=1e-14
+    )
+    np.testing.assert_allclose(bass_curve(periods, p, q, m), m * solved.y[0], atol=1e-7)
+    found = fit_bass(periods, m * solved.y[0])
+    assert found == pytest.approx({"p": p, "q": q, "m": m}, rel=0.02)
+
+
+@given(st.floats(1e-6, 1e6), st.floats(1.001, 1e4), st.booleans(), st.floats(0, 1))
+def test_an_axis_and_its_places_are_inverses(low, ratio, log, place):
+    axis = ranges.Axis("key", low, low * ratio, log, 0)
+    assert axis.low <= axis.value(place) <= axis.high
+    assert axis.place(axis.value(place)) == pytest.approx(place, abs=1e-4)
+
+
+def test_whole_numbers_are_equally_likely_and_wide_ranges_are_searched_in_ratios():
+    ends = {"population.patients": (1, 4), "network.degree": (1, 9), STRENGTH: (1, 100)}
+    patients, degree, strength = ranges.axes(ranged(ends, network={"kind": "ring"}), (), 20)
+    places = (np.arange(8) + 0.5) / 8
+    assert [patients.value(place) for place in places] == [1, 1, 2, 2, 3, 3, 4, 4]
+    assert [degree.value(place) for place in places] == [2, 2, 4, 4, 6, 6, 8, 8]
+    assert strength.value(0.5) == 10
+    with pytest.raises(InputError, match="above 0 with log"):
+        Scenario(ranges={SHARE: {"low": 0, "high": 1, "log": True}})
+
+
+def test_the_example_curve_is_the_synthetic_one_that_its_comment_describes():
+    truth = {"seed": 2024, "replicates": 1, MEAN: 0.35, STRENGTH: 12, SHARE: 0.25}
+    curves = simulate(Scenario.load(EXAMPLES / "calibration.toml", truth)).curves
+    observed = pd.read_csv(EXAMPLES / "calibration-observed.csv")
+    np.testing.assert_allclose(400 * curves["adopted"][1:25], observed["cumulative_adopters"])
