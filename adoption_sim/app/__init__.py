@@ -1,1 +1,1 @@
-"""The dashboard. Only `page`, `sidebar`, `panels` and `server` need the `app` extra."""
+"""The dashboard. Its runs, sliders, charts and captions are computed without Solara."""

@@ -11,13 +11,14 @@ from mesa.visualization.utils import force_update, update_counter
 
 from adoption_sim.app import captions, panels, sidebar
 from adoption_sim.app.lesson import Lesson
+from adoption_sim.app.pace import Pace, Receipt
 from adoption_sim.scenario import Scenario
 
 STYLE = Path(__file__).with_name("page.css").read_text(encoding="utf-8")
 PLAY_INTERVAL = 200  # milliseconds
 
 
-def playhead(lesson: Lesson) -> mesa.Model:
+def playhead(lesson: Lesson, pace: Pace) -> mesa.Model:
     """What SolaraViz steps. Its Reset makes a new model of the same class, with no arguments."""
 
     class Playhead(mesa.Model):
@@ -26,6 +27,7 @@ def playhead(lesson: Lesson) -> mesa.Model:
             lesson.restart()
 
         def step(self) -> None:
+            pace.wait()
             lesson.step()
             self.running = not (lesson.finished or lesson.closed)
 
@@ -35,29 +37,35 @@ def playhead(lesson: Lesson) -> mesa.Model:
 @solara.component
 def Dashboard(scenario: Scenario, title: str) -> None:
     lesson = solara.use_memo(lambda: Lesson(scenario), [])
-    model = solara.use_reactive(solara.use_memo(lambda: playhead(lesson), []))
+    pace = solara.use_memo(Pace, [])
+    model = solara.use_reactive(solara.use_memo(lambda: playhead(lesson, pace), []))
     interval = solara.use_reactive(PLAY_INTERVAL)
-    rewinds = solara.use_reactive(0)
+    mounted = solara.use_reactive(True)
+    solara.use_effect(lambda: mounted.set(True), [mounted.value])
     solara.use_effect(lambda: lesson.close, [])  # or playing would outlast the tab, and Ctrl-C
     model.get(), update_counter.get()  # redraw after a reset, and after a step
 
-    def act(method: Callable[..., None], *args: Any, **keywords: Any) -> None:
+    def perform(method: Callable[..., None], *args: Any, **keywords: Any) -> None:
         method(*args, **keywords)
         if not model.value.running and not lesson.finished:
-            # Once a model has ended, SolaraViz offers only Reset. A new one can play on from here.
+            # Once a model has ended, SolaraViz offers only Reset. Mounted afresh, it plays on.
             model.value.running = True
-            rewinds.value += 1
+            mounted.set(False)
         force_update()
+
+    act = solara.use_memo(lambda: perform, [])
 
     with solara.Div(classes=["dashboard"]):
         with solara.Div(style="display: none"):  # these show in the bar and the sidebar
             solara.Title(title)
             solara.Style(STYLE)
-            SolaraViz(model, name=title, play_interval=interval).key(f"mesa {rewinds.value}")
             with solara.Sidebar():
                 sidebar.controls(lesson, act)
+            if mounted.value:
+                SolaraViz(model, name=title, play_interval=interval)
         with solara.Div(classes=["problem"]):
             if lesson.problem:
                 solara.Text(f"{lesson.problem} The charts show the last possible settings.")
         panels.board(lesson, act)
         solara.Text(captions.what_is_shown(lesson), classes=["remark", "shown"])
+        Receipt(period=lesson.period, event_drawn=pace.drawn)

@@ -7,7 +7,7 @@ from typing import Any
 import solara
 
 from adoption_sim.app.knobs import Knob, effects, knobs
-from adoption_sim.app.lesson import Lesson
+from adoption_sim.app.lesson import Choices, Lesson, View
 from adoption_sim.app.panels import Act
 from adoption_sim.scenario.sweep import label
 
@@ -20,10 +20,16 @@ RULES = {
 
 
 def controls(lesson: Lesson, act: Act) -> None:
-    view, choices = lesson.view, lesson.choices
     with solara.Div(classes=["controls"]):
-        periods = range(view.base.periods + 1)
+        periods = range(lesson.view.base.periods + 1)
         _slider("Period", periods, min(lesson.period, periods[-1]), partial(act, lesson.go_to))
+        Settings(lesson, act, lesson.view, lesson.choices, lesson.finished)
+
+
+@solara.component
+def Settings(lesson: Lesson, act: Act, view: View, choices: Choices, finished: bool) -> None:
+    """Redrawn only when an argument changes, so that playing does not disturb a drag."""
+    with solara.Div():
         # A swept setting has one control: its slider if it has one, or else a menu.
         sweep = {key: values for key, values in lesson.source.sweep.items() if key != RULE}
         for knob in solara.use_memo(lambda: knobs(view), [view]):
@@ -31,7 +37,7 @@ def controls(lesson: Lesson, act: Act) -> None:
             _knob(knob, sweep.pop(knob.key, ()) if numbers else (), lesson, act)
         _rule(lesson, act)
         _menus(sweep, lesson, act)
-        _trial(lesson, act)
+        _trial(lesson, act, can_publish=not finished and view.choices == choices)
         with solara.Div(classes=["buttons"]):
             with solara.FileDownload(lesson.download, lesson.download_name):
                 solara.Button("Download scenario", outlined=True, small=True, color="primary")
@@ -96,7 +102,7 @@ def _menus(sweep: dict[str, Any], lesson: Lesson, act: Act) -> None:
             )
 
 
-def _trial(lesson: Lesson, act: Act) -> None:
+def _trial(lesson: Lesson, act: Act, can_publish: bool) -> None:
     patients, set_patients = solara.use_state(30)
     is_stated, set_is_stated = solara.use_state(False)
     estimate, set_estimate = solara.use_state(lesson.view.base.treatment.standard)
@@ -113,7 +119,7 @@ def _trial(lesson: Lesson, act: Act) -> None:
                 "Publish a trial",
                 lambda: act(lesson.publish, patients, estimate if is_stated else None),
                 color="primary",
-                disabled=lesson.finished or bool(lesson.problem),
+                disabled=not can_publish,
             )
             withdraw = partial(act, lesson.withdraw)
             solara.Button("Withdraw", withdraw, text=True, disabled=not lesson.choices.trials)

@@ -1,12 +1,12 @@
 """The dashboard as a lecturer uses it: by clicking, in Chromium."""
 
+import csv
 import http.client
 import re
 import zipfile
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
-import pandas as pd
 import pytest
 from playwright.sync_api import expect
 from typer.testing import CliRunner
@@ -76,9 +76,10 @@ def assert_download_gives_the_curve(page, folder):
         zipfile.ZipFile(saved).extractall(folder)
     command = ["run", str(folder / "scenario.toml"), "--out", str(folder / "out"), "--no-figures"]
     assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
-    curves = pd.read_csv(folder / "out" / "curves.csv", float_precision="round_trip")
+    curves = list(csv.DictReader((folder / "out" / "curves.csv").read_text().splitlines()))
     for measure in ("using", "adopted"):
-        assert [y for _, y in plotted(page, "adoption", measure)] == list(100 * curves[measure])
+        shown = [y for _, y in plotted(page, "adoption", measure)]
+        assert shown == [100 * float(row[measure]) for row in curves]
     return Scenario.load(folder / "scenario.toml")
 
 
@@ -162,7 +163,7 @@ def test_only_its_own_pages_are_answered(address, headers, status):
 
 
 def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, study, tmp_path):
-    with serving(study) as address, opened(window, address) as page:
+    with serving(study, "--set", "periods=400") as address, opened(window, address) as page:
         expect(value(page, "Prior strength")).to_have_text("23.456")
         expect(page.get_by_text("Set by the population file.", exact=True)).to_have_count(2)
         expect(page.locator(".slider", has_text="Heterogeneity")).to_have_count(0)
@@ -175,8 +176,8 @@ def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, s
         slide(page, "It finds", 0)
         expect(value(page, "It finds")).to_have_text("0.01")
         press(page, "Publish a trial")
-        slide(page, "Period", 1)
-        expect(heading(page)).to_contain_text("Period 12:")
+        page.locator(".slider", has_text="Period").get_by_role("slider").press("End")
+        expect(heading(page)).to_contain_text("Period 400:")
         saved = assert_download_gives_the_curve(page, tmp_path / "elsewhere")
         assert (saved.population.prior_strength, saved.population.trial_share) == (23.456, 0.3)
         assert saved.treatment.effect.mean == 0.7123456
@@ -184,3 +185,10 @@ def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, s
         press(page, "Withdraw")  # a second download is not the first again
         expect(heading(page)).not_to_contain_text("without")
         assert len(assert_download_gives_the_curve(page, tmp_path / "again").events) == 1
+
+        press(page, "Reset")
+        expect(heading(page)).to_contain_text("Period 0:")
+        press(page, "▶")  # and left playing, for Ctrl-C to stop
+        expect(heading(page)).not_to_contain_text("Period 0:")
+        press(page, "Publish a trial")
+        expect(heading(page)).to_contain_text("without the trial")
