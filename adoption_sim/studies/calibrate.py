@@ -161,8 +161,8 @@ def _fit_table(
         }
     columns |= {
         "bass": rivals.bass_curve(periods, **bass),
-        "line": rivals.line(periods, shares, slice(0, rows)),
-        "recent_line": rivals.line(periods, shares, slice(max(rows - rivals.RECENT, 0), rows)),
+        "line": rivals.line(periods, shares, range(rows)),
+        "recent_line": rivals.line(periods, shares, [max(rows - rivals.RECENT, 0), rows - 1]),
         "held_out": np.arange(len(periods)) >= rows,
     }
     return pd.DataFrame(columns), bass

@@ -1,16 +1,17 @@
 """Simple curves that the model should be compared with. Each is fitted to the first `rows`."""
 
+from collections.abc import Sequence
 from itertools import product
 
 import numpy as np
 from scipy import optimize
 
-RECENT = 4  # rows that the second straight line is drawn through
+RECENT = 4  # rows whose trend the second straight line carries on
 NAMES = {
     "fitted": "This model",
     "bass": "Bass curve",
     "line": "Straight line",
-    "recent_line": "Line through the last rows fitted",
+    "recent_line": "Line on the latest trend",
 }
 
 
@@ -35,8 +36,8 @@ def fit_bass(periods: np.ndarray, shares: np.ndarray) -> dict[str, float]:
     return {"p": float(np.exp(log_p)), "q": float(q), "m": float(m)}
 
 
-def line(periods: np.ndarray, shares: np.ndarray, through: slice) -> np.ndarray:
+def line(periods: np.ndarray, shares: np.ndarray, through: Sequence[int]) -> np.ndarray:
     """The least-squares line through some rows, kept within 0 to 1; blank before those rows."""
     found = np.clip(np.polyval(np.polyfit(periods[through], shares[through], 1), periods), 0, 1)
-    found[: through.start] = np.nan
+    found[: through[0]] = np.nan
     return found

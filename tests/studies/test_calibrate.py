@@ -69,7 +69,7 @@ def test_the_ensemble_fits_within_the_limit_and_the_bands_hold_the_fit(recovered
 def test_rivals_are_fitted_without_the_held_out_rows(recovered):
     fit, scores = recovered.fit, recovered.scores.set_index("curve")
     assert fit["held_out"].tolist() == [False] * 8 + [True] * 2
-    for name, rows in (("line", fit[:8]), ("recent_line", fit[4:8])):
+    for name, rows in (("line", fit[:8]), ("recent_line", fit.iloc[[4, 7]])):
         line = stats.linregress(rows["period"], rows["observed"])
         misses = np.minimum(line.intercept + line.slope * fit["period"], 1) - fit["observed"]
         assert scores.loc[name, "rmse_held_out"] == pytest.approx(np.mean(misses[8:] ** 2) ** 0.5)

@@ -1,0 +1,75 @@
+"""The adoption of tetracycline
+
+The model fitted to the month of each physician's first prescription, for 125 physicians in four
+Illinois towns. The data are Coleman, Katz and Menzel's (*Medical Innovation*, 1966), recovered by
+Ronald Burt and published by Thomas Valente in the R package netdiffuseR. They are not copied here:
+[docs/calibration.md](../docs/calibration.md#tetracycline) says how to get them.
+
+`unconnected.png` has physicians who learn alone, with the prior's mean, heterogeneity and strength
+and the trial share fitted. `ties.png` has the study's own physicians and ties, with the weight of a
+colleague's patient fitted too. The top rows read a first prescription as being convinced
+(`adopted`), and the bottom rows as a first try (`tried`). The left panels fit all 17 months; the
+right ones fit months 1 to 10 and predict the rest. `scores.csv` has the errors, `settings.csv` the
+fitted settings with the range of those about as good, and `curves.csv` the fitted curves.
+
+Assumed, and not from the study: success rates of 0.7 against 0.55, adoption at 80% confidence, and
+ten suitable patients a month or, in `ties.png`, a tenth of a physician's weekly office visits.
+"""
+
+from pathlib import Path
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from adoption_sim import Scenario, calibrate
+from adoption_sim.files import write_csv
+from adoption_sim.plots import plot_fit
+from adoption_sim.plots.style import save_figure
+
+RANGES = {
+    "population.prior_mean": {"low": 0.05, "high": 0.7},
+    "population.heterogeneity": {"low": 0, "high": 0.3},
+    "population.prior_strength": {"low": 1, "high": 200, "log": True},
+    "population.trial_share": {"low": 0.001, "high": 1, "log": True},
+}
+# By the study's band of weekly office visits: up to 25, 50, 75, 100, 150, and more.
+PATIENTS = {1: 2, 2: 4, 3: 6, 4: 9, 5: 13, 6: 18}
+SPLITS = {0: "all months", 7: "months 1 to 10"}
+
+
+def populations(data: Path) -> dict[str, Scenario]:
+    physicians = pd.read_csv(data / "physicians.csv")
+    patients = physicians["office_visits_code"].map(PATIENTS)
+    return {
+        "unconnected": Scenario(periods=17, population={"size": 125}, ranges=RANGES),
+        "ties": Scenario(
+            periods=17,
+            population={"file": physicians[["id"]].assign(patients=patients)},
+            # `from` named `to` as an adviser, partner or friend, so news goes the other way.
+            network={"file": data / "ties.csv", "directed": True, "reverse": True},
+            ranges=RANGES | {"network.weight": {"low": 0, "high": 1}},
+        ),
+    }
+
+
+def main(out: Path, data: Path) -> None:
+    tables: dict[str, list[pd.DataFrame]] = {"scores": [], "settings": [], "curves": []}
+    for population, scenario in populations(data).items():
+        figure = Figure(figsize=(17, 8.5), layout="constrained")
+        for measure, panels in zip(("adopted", "tried"), figure.subplots(2, 2), strict=True):
+            for (holdout, months), ax in zip(SPLITS.items(), panels, strict=True):
+                found = calibrate(scenario, data / "curve.csv", holdout=holdout, measure=measure)
+                plot_fit(found, ax).set(
+                    title=f"Read as {measure}, fitted to {months}", xlabel="Month"
+                )
+                case = pd.DataFrame([{"population": population, "measure": measure, "fit": months}])
+                own = found.scores, found.settings, found.fit.drop(columns="observed")
+                for parts, table in zip(tables.values(), own, strict=True):
+                    parts.append(case.merge(table.round(4), how="cross"))
+        who = (
+            "the study's physicians and ties" if population == "ties" else "unconnected physicians"
+        )
+        figure.suptitle(f"First prescriptions of tetracycline, modelled with {who}")
+        save_figure(figure, out / population)
+    for name, parts in tables.items():
+        write_csv(pd.concat(parts), out / f"{name}.csv")
