@@ -1,8 +1,8 @@
 """Binomial draws by inversion: one uniform each, so more patients never means fewer successes.
 
-Inversion walks up the distribution until it passes the uniform. For an (n, p) that keeps coming
-up, bookmarks record where that walk stands at every 1/256 of probability. They only skip steps,
-so a draw is the same with or without them.
+Inversion walks up the distribution until it passes the uniform. A tile takes that same walk, with
+the same arithmetic, in whichever of three ways is fastest, so the choice never changes a draw:
+once for everyone, side by side in vector registers, or from bookmarks kept for each (n, p).
 """
 
 import math
@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from adoption_sim.kernel.jit import compiled, each, inlined
+from adoption_sim.kernel.layout import TILE
 
 ROWS, MARKS = 1024, 256
 WORTH_MARKING = 12  # this many walks cost about as much as marking one row
@@ -23,9 +24,10 @@ BOOKMARKS = np.dtype(
         ("missed_p", "f8"),
         ("misses", "i8"),
         ("last", "f8"),
+        # Where the walk stands at each 1/MARKS of probability.
         ("k", "i4", MARKS),  # the draw, or its complement where the walk may have to go on
-        ("mass", "f8", MARKS),
-        ("below", "f8", MARKS),
+        ("mass", "f8", max(MARKS, TILE)),
+        ("below", "f8", max(MARKS, TILE)),
     ]
 )
 
@@ -33,26 +35,49 @@ _thread = threading.local()
 
 
 def bookmarks() -> np.ndarray:
-    """This thread's two tables: one for who is treated, one for outcomes."""
+    """This thread's tables, for who is treated and for outcomes. A last row is working space."""
     if not hasattr(_thread, "bookmarks"):
-        _thread.bookmarks = np.zeros((2, ROWS), BOOKMARKS)
+        _thread.bookmarks = np.zeros((2, ROWS + 1), BOOKMARKS)
     return _thread.bookmarks
+
+
+@inlined
+def _is_short(n: float, p: float) -> bool:
+    """Can the walk start from 0, whose probability `_none` then gives without underflow?"""
+    return (n < 64) & (p < 0.999)
+
+
+@inlined
+def _none(n: float, p: float) -> float:
+    mass, factor, bits = 1.0, 1 - p, np.int32(n)
+    for bit in range(6):
+        mass *= factor if bits & (1 << bit) else 1.0
+        factor *= factor
+    return mass
+
+
+@inlined
+def _next(mass: float, n: float, odds: float, k: float) -> float:
+    """P(k + 1) from P(k)."""
+    return mass * (odds * (n - k) * (1 / (k + 1)))
 
 
 @compiled
 def _set_out(n: float, p: float) -> tuple[float, float, float]:
     """The walk's first count, that count's probability, and its last count."""
-    if p >= 1:
-        return n, 1.0, n
+    if _is_short(n, p):
+        return 0.0, _none(n, p), n
+    if p <= 0 or p >= 1:
+        return n * p, 1.0, n * p
     # By Bernstein's inequality, less than 1e-13 of the distribution lies beyond either end.
     reach = 10 + math.sqrt(100 + 60 * n * p * (1 - p))
     k, last = max(0.0, np.floor(n * p - reach)), min(n, np.ceil(n * p + reach))
-    mass = (1 - p) ** int(n) if k == 0 else 0.0
-    while mass < 1e-280:
-        ways = math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1)
+    while True:
+        ways = math.lgamma(n + 1) - math.lgamma(k + 1) - math.lgamma(n - k + 1) if k else 0.0
         mass = math.exp(ways + k * math.log(p) + (n - k) * math.log1p(-p))
-        k += mass < 1e-280
-    return k, mass, last
+        if mass > 1e-280 or not k < last:
+            return k, mass, last
+        k += 1
 
 
 @inlined
@@ -61,7 +86,7 @@ def _walk(
 ) -> tuple[float, float, float]:
     odds = p / (1 - p)
     while u > below and k < last:
-        mass *= odds * (n - k) / (k + 1)
+        mass = _next(mass, n, odds, k)
         below += mass
         k += 1
     return k, mass, below
@@ -72,6 +97,47 @@ def binomial(u: float, n: float, p: float) -> float:
     """The least k for which P(Binomial(n, p) <= k) >= u."""
     k, mass, last = _set_out(n, p)
     return _walk(u, n, p, k, mass, mass, last)[0]
+
+
+@compiled
+def _walk_once(n: float, p: float, us: np.ndarray, out: np.ndarray, edges: np.ndarray) -> None:
+    odds, mass, below = p / (1 - p), _none(n, p), 0.0
+    for k in range(int(n) + 3):
+        below += mass
+        edges[k] = below if k < n else 2.0
+        mass = _next(mass, n, odds, k)
+    for i in each(0, len(us)):
+        out[i] = 0
+    for k in range(0, int(n), 4):
+        a, b, c, d = edges[k], edges[k + 1], edges[k + 2], edges[k + 3]
+        for i in each(0, len(us)):
+            u, found = us[i], out[i]
+            found = k + 1.0 if u > a else found
+            found = k + 2.0 if u > b else found
+            found = k + 3.0 if u > c else found
+            out[i] = k + 4.0 if u > d else found
+
+
+@compiled
+def _walk_abreast(ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarray, at: Any) -> None:
+    masses, belows = at.mass, at.below
+    for i in each(0, len(us)):
+        masses[i] = belows[i] = _none(ns[i], ps[i])
+        out[i] = 0
+    first, walking = 0, 1
+    while walking:
+        walking = 0
+        for i in each(0, len(us)):
+            n, u, mass, below, found = ns[i], us[i], masses[i], belows[i], out[i]
+            odds = ps[i] / (1 - ps[i])
+            for step in range(6):
+                k = float(first + step)
+                found = k + 1 if (u > below) & (k < n) else found
+                mass = _next(mass, n, odds, k)
+                below += mass
+            masses[i], belows[i], out[i] = mass, below, found
+            walking += (u > below) & (first + 6 < n)
+        first += 6
 
 
 @compiled
@@ -91,18 +157,27 @@ def _missed(row: Any, u: float, n: float, p: float) -> float:
 
 @compiled
 def draw_binomials(
-    ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarray, table: Any, lo: int, hi: int
+    ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarray, table: np.ndarray
 ) -> None:
-    """out ~ Binomial(ns, ps), from the uniforms `us`."""
-    for i in each(lo, hi):
-        n, p, u = ns[i], ps[i], us[i]
-        row = table[int(n) & (ROWS - 1)]
-        if row.n != n or row.p != p:
-            out[i] = _missed(row, u, n, p)
-            continue
-        mark = int(u * MARKS) & (MARKS - 1)
-        k = row.k[mark]
-        if k >= 0:
-            out[i] = k
-        else:
-            out[i] = _walk(u, n, p, float(~k), row.mass[mark], row.below[mark], row.last)[0]
+    """out ~ Binomial(ns, ps), from the uniforms `us`, for one tile or less."""
+    n, p = ns[0], ps[0]
+    other_n = other_p = long = 0
+    for i in each(0, len(us)):
+        other_n += ns[i] != n
+        other_p += ps[i] != p
+        long += not _is_short(ns[i], ps[i])
+    if not (long or other_n or other_p):
+        _walk_once(n, p, us, out, table[ROWS].below)
+    elif other_p and not long:
+        _walk_abreast(ns, ps, us, out, table[ROWS])
+    else:
+        for i in each(0, len(us)):
+            n, p, u = ns[i], ps[i], us[i]
+            row, mark = table[int(n) & (ROWS - 1)], int(u * MARKS) & (MARKS - 1)
+            k = row.k[mark]
+            if row.n != n or row.p != p:
+                out[i] = _missed(row, u, n, p)
+            elif k >= 0:
+                out[i] = k
+            else:
+                out[i] = _walk(u, n, p, float(~k), row.mass[mark], row.below[mark], row.last)[0]

@@ -13,6 +13,10 @@ from adoption_sim.kernel.layout import (
     CONVINCED,
     COUNT,
     FAMILIARITY,
+    LAST_ALPHA,
+    LAST_BETA,
+    LAST_TAIL,
+    LAST_THRESHOLD,
     LUCK,
     PEER_USING,
     PRIOR_EXCEEDANCE,
@@ -27,6 +31,7 @@ from adoption_sim.kernel.layout import (
 from adoption_sim.kernel.special import betainc, ndtri
 
 UNSURE = 2.0
+NINTH = np.float32(1 / 9)
 
 
 @inlined
@@ -75,10 +80,10 @@ def screen(a: float, b: float, threshold: float, z: float) -> float:
     """
     least = 0.6 + 0.5 * z * z
     big_a, big_b = max(a, least), max(b, least)
-    scale = 1 / (9 * big_a * big_b)
-    va, vb = big_b * scale, big_a * scale
+    # Single precision is several times faster, and its error is far inside the margin.
+    va, vb = np.float64(NINTH / np.float32(big_a)), np.float64(NINTH / np.float32(big_b))
     ma, mb = 1 - va, 1 - vb
-    spread = math.sqrt(va * mb * mb + vb * ma * ma - z * z * va * vb)
+    spread = np.float64(np.sqrt(np.float32(va * mb * mb + vb * ma * ma - z * z * va * vb)))
     top, bottom = ma * mb - z * spread, mb * mb - z * z * vb
     quantile = top * top * top * big_a * (1 - threshold)
     asked = bottom * bottom * bottom * big_b * threshold
@@ -120,6 +125,19 @@ def _set_bars(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
 
 
 @compiled
+def _tail(x: np.ndarray, rules: Any, i: int) -> float:
+    """The exact tail, computed again only if the belief or the threshold has moved."""
+    a, b = shapes(x[PRIOR_MEAN, i], x[PRIOR_STRENGTH, i], x[COUNT, i], x[TOTAL, i])
+    threshold = demand(x, rules.conformity, i)
+    if a != x[LAST_ALPHA, i] or b != x[LAST_BETA, i] or threshold != x[LAST_THRESHOLD, i]:
+        x[LAST_ALPHA, i], x[LAST_BETA, i], x[LAST_THRESHOLD, i] = a, b, threshold
+        x[LAST_TAIL, i] = beta_tail(a, b, threshold)
+        if math.isnan(x[LAST_TAIL, i]):
+            rules.failed = True
+    return x[LAST_TAIL, i]
+
+
+@compiled
 def judge_exceedance(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
     """x[VERDICT] = 1 where the exceedance probability passes its bar, else 0."""
     _set_bars(x, rules, lo, hi)
@@ -140,8 +158,4 @@ def judge_exceedance(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
         for i in each(lo, hi):
             if x[VERDICT, i] == UNSURE:
                 bar = x[BAR, i]
-                a, b = shapes(x[PRIOR_MEAN, i], x[PRIOR_STRENGTH, i], x[COUNT, i], x[TOTAL, i])
-                tail = beta_tail(a, b, demand(x, conformity, i)) if 0 <= bar < 1 else 0.5
-                x[VERDICT, i] = tail > bar
-                if math.isnan(tail):
-                    rules.failed = True
+                x[VERDICT, i] = _tail(x, rules, i) > bar if 0 <= bar < 1 else bar < 0

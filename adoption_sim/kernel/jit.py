@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
-import numpy as np
+from numba.extending import intrinsic
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
 DIGEST = hashlib.sha256(_SOURCES).hexdigest()[:12]
@@ -28,7 +28,17 @@ inlined = _compiler(_nrt=False, no_cfunc_wrapper=True, forceinline=True)
 allocating = _compiler(_nrt=True, no_cfunc_wrapper=True)
 
 
-@inlined
-def each(start: int, stop: int) -> range:
-    """Unsigned indexes: Numba then skips the check for negative ones, and loops vectorise."""
-    return range(np.uint64(start), np.uint64(stop))
+@intrinsic
+def each(typing: Any, start: Any, stop: Any) -> Any:
+    """`range(start, stop)` for a loop that should vectorise.
+
+    Its indexes are unsigned, so Numba skips the check for negative ones, and the calling function
+    may use 512-bit vectors where the processor has them. Neither changes a result.
+    """
+    unsigned = numba.types.unsigned_range_state64_type(numba.uint64, numba.uint64)
+
+    def generate(context: Any, builder: Any, signature: Any, ends: Any) -> Any:
+        set.add(builder.function.attributes, '"prefer-vector-width"="512"')
+        return context.get_function(range, unsigned)(builder, ends)
+
+    return unsigned, generate

@@ -41,9 +41,14 @@ import numpy as np
     FAMILIARITY,
     PRIOR_EXCEEDANCE,
     PRIOR_THRESHOLD,
+    # The last Beta whose tail had to be computed exactly.
+    LAST_ALPHA,
+    LAST_BETA,
+    LAST_THRESHOLD,
+    LAST_TAIL,
     # Then count and total for each source (own, peers, published): remembered, and waiting.
     REMEMBERED,
-) = range(30)
+) = range(34)
 WAITING = REMEMBERED + 6
 COLUMNS = WAITING + 6
 

@@ -71,7 +71,9 @@ def choose(
         for i in each(lo, hi):
             x[LUCK, i] = uniform(mix(keys[i] + salt))
         # Drawing for everyone is faster than branching on who needs it.
-        draw_binomials(x[PATIENTS], x[TRIAL_SHARE], x[LUCK], x[OUTCOME], marks[0], lo, hi)
+        draw_binomials(
+            x[PATIENTS, lo:hi], x[TRIAL_SHARE, lo:hi], x[LUCK, lo:hi], x[OUTCOME, lo:hi], marks[0]
+        )
         for i in each(lo, hi):
             drawn, certain = x[OUTCOME, i], x[TREATED, i]
             x[TREATED, i] = drawn if (x[VERDICT, i] > 0) & (x[VERDICT, i] < 1) else certain
@@ -86,7 +88,9 @@ def observe(
     if rules.binary:
         for i in each(lo, hi):
             x[LUCK, i] = uniform(mix(keys[i] + salt))
-        draw_binomials(x[TREATED], x[RESPONSE], x[LUCK], x[OUTCOME], marks[1], lo, hi)
+        draw_binomials(
+            x[TREATED, lo:hi], x[RESPONSE, lo:hi], x[LUCK, lo:hi], x[OUTCOME, lo:hi], marks[1]
+        )
     else:
         for i in each(lo, hi):
             x[LUCK, i] = normal(mix(keys[i] + salt))

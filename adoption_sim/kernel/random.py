@@ -119,8 +119,8 @@ def shuffle(seats: np.ndarray, keys: np.ndarray, salt: Any, size: int) -> None:
             seat = seats[row, i]
             while True:
                 left, right = seat >> half, seat & mask
-                for step in range(6):
-                    left, right = right, left ^ (np.int64(branch(key, 8 * right + step)) & mask)
+                for step in range(4 + 20 // half):
+                    left, right = right, left ^ (np.int64(branch(key, 32 * right + step)) & mask)
                 seat = left << half | right
                 if seat < size:
                     break
