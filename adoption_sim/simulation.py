@@ -62,6 +62,7 @@ def simulate(
         if out is not None:
             study = folder.identity(scenario, engine, versions)
             place = stack.enter_context(folder.claimed(Path(out), study, overwrite))
+            place.check_free(folder.SCENARIO, *["physicians.csv"] * physicians)  # before the wait
             if place.record.get("physicians", physicians) != physicians:
                 place.remove(folder.CHECKPOINT)
             place.note(physicians=physicians)

@@ -43,10 +43,7 @@ def run(
     scenario = load_scenario(file or EXAMPLES / "sweep.toml", changes)
     out = out or Path(f"{file.stem if file else 'sweep'}-results")
     if file and overwrite and file.resolve() == (out / "scenario.toml").resolve():
-        if changes or not (out / "record.json").exists():
-            raise InputError(
-                f"{file}: would be replaced by the results' own. Choose another --out."
-            )
+        raise InputError(f"{file}: would be replaced by the results' own. Choose another --out.")
 
     from adoption_sim.cli.summary import show_summary
     from adoption_sim.simulation import simulate

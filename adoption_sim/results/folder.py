@@ -1,6 +1,7 @@
 """A folder of results: whose it is, what may be replaced in it, and reading it back."""
 
 import json
+import os
 import platform
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -44,10 +45,19 @@ class Folder:
     def file(self, name: str) -> Path:
         """Where to write one of our files."""
         if name not in self.record["files"]:
+            self.check_free(name)
             self.record["files"].append(name)
             self.note()
         (self.path / name).parent.mkdir(exist_ok=True)
         return self.path / name
+
+    def check_free(self, *names: str) -> None:
+        for name in names:
+            if name not in self.record["files"] and os.path.lexists(self.path / name):
+                raise InputError(
+                    f"{self.path / name}: was not written by adoption-sim, so it is not replaced. "
+                    "Rename it, or choose another folder."
+                )
 
     def note(self, **entries: Any) -> None:
         self.record |= entries

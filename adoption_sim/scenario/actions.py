@@ -78,6 +78,10 @@ class Action(Section):
     @classmethod
     def __pydantic_init_subclass__(cls, **options: Any) -> None:
         if isinstance(kind := cls.model_fields["kind"].default, str):
+            if kind in KINDS and KINDS[kind].__module__ == __name__:
+                raise TypeError(
+                    f'{cls.__name__} needs a kind of its own, as in kind: str = "audit".'
+                )
             KINDS[kind] = cls
 
     @model_validator(mode="after")

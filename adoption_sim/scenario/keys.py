@@ -1,6 +1,7 @@
 """Dotted keys, such as `population.prior_strength` or `policies.Fund a trial.trial.patients`."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from itertools import permutations
 from typing import Any
 
 from adoption_sim.errors import suggest
@@ -8,10 +9,21 @@ from adoption_sim.scenario.fields import Mistake, Section
 from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS, BetaPrior
 from adoption_sim.scenario.sweep import OWN_TABLES, flat
 
+# Stating a thing one way replaces the other ways of stating it.
+REPLACED = RIVALS | {
+    "prior_strength": {"prior_sd"},
+    "successes": {"estimate"},
+    "estimate": {"successes"},
+}
+
 
 def changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A copy with these keys set. Parts that are untouched are shared, and not checked again."""
-    for key, value in changes.items():
+    for key, other in permutations([k for k, value in changes.items() if value is not None], 2):
+        if replaces(key, other) and not other.startswith(f"{key}."):
+            raise Mistake(key, f"states the same thing as {other}. Keep one of them.")
+    # A whole setting goes before its parts, so that it cannot wipe them out.
+    for key, value in sorted(changes.items(), key=lambda change: _depth(change[0], changes)):
         try:
             settings = _put(_unswept(settings, key), key, value)
         except ValueError as error:
@@ -26,12 +38,24 @@ def changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, A
     return settings
 
 
+def _depth(key: str, keys: Iterable[str]) -> int:
+    return sum(key.startswith(f"{other}.") for other in keys)
+
+
+def replaces(key: str, other: str) -> bool:
+    """Does setting `key` undo a setting of `other`?"""
+    home, _, name = key.rpartition(".")
+    names = {name, *REPLACED.get(name, ())}
+    return any(f"{other}.".startswith(f"{home}.{each}.".lstrip(".")) for each in names)
+
+
 def _unswept(settings: dict[str, Any], key: str) -> dict[str, Any]:
     """Left in the sweep, a key's new value would be overridden in every cell."""
     for table in ("sweep", "ensemble"):
         if settings.get(table):
-            entries = flat(settings[table]).items()
-            kept = {k: values for k, values in entries if not f"{k}.".startswith(f"{key}.")}
+            kept = {k: v for k, v in flat(settings[table]).items() if not replaces(key, k)}
+            if whole := [k for k in kept if key.startswith(f"{k}.")]:
+                raise ValueError(f"[{table}] sets all of {whole[0]}. Set all of it here too.")
             settings = {**settings, table: kept}
     return settings
 
@@ -62,12 +86,10 @@ def _put(node: Any, key: str, value: Any) -> Any:
 
 
 def _without_rivals(node: Mapping[str, Any], key: str) -> dict[str, Any]:
-    """Stating a thing one way replaces the other ways of stating it."""
     node = dict(node)
     if key in RIVALS["prior"] and node.get("prior") is not None:
         node |= BetaPrior.model_validate(node.pop("prior")).as_settings()
-    others = {"prior_strength": {"prior_sd"}, "successes": {"estimate"}, "estimate": {"successes"}}
-    return {k: v for k, v in node.items() if k not in (RIVALS | others).get(key, ())}
+    return {k: v for k, v in node.items() if k not in REPLACED.get(key, ())}
 
 
 def _find(items: Sequence[Any], key: str) -> tuple[int, str]:

@@ -105,7 +105,7 @@ class Scenario(Section):
         """Read a scenario file, with any dotted keys changed as by `with_settings`."""
         typed = {  # a path in `changes` starts from here, and one in the file from its folder
             key: Path(value).absolute()
-            if key.endswith(".file") and isinstance(value, str)
+            if key.endswith(".file") and isinstance(value, str | Path)
             else value
             for key, value in (changes or {}).items()
         }
