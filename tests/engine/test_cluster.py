@@ -1,0 +1,112 @@
+"""A real scheduler and two worker processes, on loopback."""
+
+import socket
+import subprocess
+import sys
+
+import pytest
+from distributed import Client, LocalCluster
+from support import assert_same, command, small
+
+from adoption_sim import Action, InputError, Physician, Result, Scenario, simulate
+from adoption_sim.engine import cluster
+
+STUDY = """
+replicates = 400
+periods = 30
+[population]
+file = "people.csv"
+size = 2000
+[network]
+kind = "practices"
+[[policies]]
+name = "trial"
+actions = [{ kind = "trial", at = 3, patients = 100 }]
+"""
+
+
+@pytest.fixture(scope="module")
+def running(tmp_path_factory):
+    with (
+        LocalCluster(n_workers=0, host="127.0.0.1", dashboard_address=None) as local,
+        Client(local) as client,
+    ):
+        options = ["--host", "127.0.0.1", "--nthreads", "1", "--no-nanny", "--no-dashboard"]
+        start = [
+            sys.executable,
+            "-m",
+            "distributed.cli.dask_worker",
+            local.scheduler_address,
+            *options,
+        ]
+        workers = [subprocess.Popen(start, cwd=tmp_path_factory.mktemp("worker")) for _ in range(2)]
+        try:
+            client.wait_for_workers(2, timeout=120)
+            yield client, workers
+        finally:
+            for worker in workers:
+                worker.kill()
+                worker.wait()
+
+
+@pytest.fixture
+def study(tmp_path):
+    (tmp_path / "people.csv").write_text("prior_mean,group\n0.3,a\n0.5,b\n0.6,b\n")
+    (tmp_path / "study.toml").write_text(STUDY)
+    return tmp_path / "study.toml"
+
+
+def test_the_command_line_runs_on_a_scheduler(running, study, tmp_path):
+    options = ["--set", "replicates=70", "--out", tmp_path / "out", "--no-figures"]
+    done = command("run", study, "--scheduler", running[0].scheduler.address, *options)
+    assert done.returncode == 0, done.stderr
+    assert_same(Result.load(tmp_path / "out"), simulate(Scenario.load(study, {"replicates": 70})))
+
+
+def own_classes():
+    class Never(Physician):
+        def decide(self):
+            self.using = False
+
+    class Rumour(Action):
+        kind: str = "rumour"
+
+        def deliver(self, cohort, reached, luck):
+            cohort.tell(reached, 2, luck.uniform())
+
+    return Never, Rumour
+
+
+def test_a_users_own_agent_and_action_go_to_the_workers(running):
+    Never, Rumour = own_classes()
+    scenario = small(events=[Rumour(at=2)])
+    assert_same(simulate(scenario, agent=Never, client=running[0]), simulate(scenario, agent=Never))
+
+
+def test_a_worker_with_another_build_is_refused(running, monkeypatch):
+    monkeypatch.setattr(cluster, "DIGEST", "another")
+    with pytest.raises(InputError, match="different build"):
+        simulate(small(), client=running[0])
+
+
+def test_workers_need_no_files_and_one_may_die(running, study):
+    client, workers = running
+    scenario = Scenario.load(study)
+    (study.parent / "people.csv").unlink()
+
+    def kill_part_way(done, total):
+        if done > total / 4:
+            workers[0].kill()
+
+    assert_same(simulate(scenario, client=client, progress=kill_part_way), simulate(scenario))
+    assert len(client.nthreads()) == 1
+
+
+def test_an_unreachable_scheduler_is_a_clear_error(tmp_path):
+    with socket.socket() as held:  # our own port, on which nothing listens
+        held.bind(("127.0.0.1", 0))
+        address = f"tcp://127.0.0.1:{held.getsockname()[1]}"
+        done = command("run", "--scheduler", address, cwd=tmp_path)
+    assert (done.returncode, "Traceback" in done.stderr) == (2, False)
+    assert f"No Dask scheduler answers at {address}" in done.stderr
+    assert not list(tmp_path.iterdir())

@@ -1,0 +1,167 @@
+import gc
+import inspect
+import weakref
+
+import mesa
+import numpy as np
+import pandas as pd
+import pytest
+from support import assert_same, small
+
+from adoption_sim import AdoptionModel, InputError, Physician, simulate
+
+CERTAIN = {
+    "size": 2,
+    "prior": {"alpha": 1, "beta": 1},
+    "effect": 1.0,
+    "patients": 1,
+    "trial_share": 1,
+    "periods": 3,
+}
+MEANS = pytest.approx([1 / 2, 2 / 3, 3 / 4, 4 / 5])
+
+
+def test_the_collector_has_every_period_from_0_to_the_last():
+    model = AdoptionModel(**CERTAIN)
+    model.run_model()
+    model.step()  # past the end, which must add nothing
+    assert model.datacollector.get_model_vars_dataframe()["belief_mean"].tolist() == MEANS
+    agent = model.datacollector.get_agent_vars_dataframe().xs(1, level="AgentID")
+    assert agent["belief_mean"].tolist() == MEANS
+    assert agent[["alpha", "beta"]].to_numpy().tolist() == [[1, 1], [2, 1], [3, 1], [4, 1]]
+    assert agent["adopted"].tolist() == [False, False, True, True]
+
+
+def test_batch_run_keeps_the_last_row():
+    parameters = CERTAIN | {"prior": [CERTAIN["prior"]], "collect_agents": False}
+    every, last = (
+        pd.DataFrame(
+            mesa.batch_run(
+                AdoptionModel, parameters, data_collection_period=period, display_progress=False
+            )
+        )
+        for period in (1, -1)
+    )
+    assert every["belief_mean"].tolist() == MEANS
+    assert last["period"].tolist() == [3]
+
+
+def test_batch_run_gives_different_histories_and_the_same_for_the_same_seeds():
+    def beliefs(parameters, **options):
+        parameters = parameters | {"size": 30, "periods": 4, "collect_agents": False}
+        rows = mesa.batch_run(AdoptionModel, parameters, display_progress=False, **options)
+        return [row["belief_mean"] for row in rows]
+
+    takes_rng = "rng" in inspect.signature(mesa.batch_run).parameters
+    assert len(set(beliefs({}, **({"rng": [None] * 5} if takes_rng else {"iterations": 5})))) == 5
+    assert len(set(beliefs({"seed": range(5)}))) == 5
+    assert beliefs({"seed": range(5)}) == beliefs({"seed": range(5)})
+
+
+def test_the_model_is_real_mesa_and_equals_replicate_0():
+    scenario = small({"replicates": 1}, network={"kind": "small_world"})
+    model = AdoptionModel(scenario)
+    model.run_model()
+    assert isinstance(model, mesa.Model)
+    assert [agent.unique_id for agent in model.agents if isinstance(agent, mesa.Agent)] == [
+        *range(1, 41)
+    ]
+    collected, result = (
+        model.datacollector.get_model_vars_dataframe(),
+        simulate(scenario, physicians=True),
+    )
+    pd.testing.assert_frame_equal(
+        collected, result.curves[collected.columns], check_exact=True, check_dtype=False
+    )
+    assert model.agents.get("belief_mean") == result.physicians["belief_mean"].tolist()
+    assert [a.posterior.mean for a in model.agents] == pytest.approx(
+        [a.alpha / (a.alpha + a.beta) for a in model.agents]
+    )
+
+
+def test_flat_keywords_change_the_scenario():
+    settings = AdoptionModel(
+        small(), prior_strength=5, rule="mean", network="ring", degree=4, rng=7
+    ).settings
+    changes = {"population.prior_strength": 5, "decision.rule": "mean", "network.kind": "ring"}
+    assert settings == small(changes | {"network.degree": 4, "seed": 7})
+    with pytest.raises(InputError, match="Did you mean prior_strength"):
+        AdoptionModel(prior_strenght=5)
+
+
+def test_an_override_of_decide_runs_and_can_hold_adoption_back():
+    class Cautious(Physician):
+        def decide(self):
+            super().decide()
+            self.using = self.using and self.count >= 3
+
+    scenario = AdoptionModel(**CERTAIN).settings.with_settings({"replicates": 1})
+    assert simulate(scenario).curves["adopted"].tolist() == [0, 0, 1, 1]
+    assert simulate(scenario, agent=Cautious).curves["adopted"].tolist() == [0, 0, 0, 1]
+
+
+def test_overrides_of_treat_learn_and_step_run():
+    class Eager(Physician):
+        def treat(self):
+            self.give(self.patients)
+
+    class Deaf(Physician):
+        def learn(self):
+            pass
+
+    class Gloomy(Physician):
+        def step(self):
+            self.beta += 1
+
+    scenario = small({"decision.give_up": np.inf})
+    everyone = simulate(scenario.with_settings({"population.trial_share": 1}))
+    assert_same(simulate(scenario, agent=Eager), everyone, ["curves", "runs"])
+    assert simulate(scenario, agent=Deaf).curves["belief_mean"].nunique() == 1
+    certain = AdoptionModel(**CERTAIN).settings.with_settings({"replicates": 1})
+    assert simulate(certain, agent=Gloomy).curves["belief_mean"].tolist() == [0.5] * 4
+
+
+def test_the_order_in_which_agents_act_changes_nothing():
+    class Shuffled(AdoptionModel):
+        def step(self):
+            self.random.shuffle(self.physicians)
+            super().step()
+
+    class OneByOne(Physician):
+        def treat(self):
+            super().treat()
+
+        def learn(self):
+            super().learn()
+
+        def decide(self):
+            super().decide()
+
+    scenario = small(network={"kind": "scale_free", "degree": 4, "conformity": 0.1})
+    assert_same(simulate(scenario, agent=OneByOne, model=Shuffled), simulate(scenario))
+
+
+def test_a_lever_set_by_an_agent_outlasts_actions():
+    class Demanding(Physician):
+        def __init__(self, model, index):
+            super().__init__(model, index)
+            self.threshold = 0.6
+
+    events = [{"kind": "incentive", "at": 2, "until": 4, "amount": 0.1}]
+    expected = simulate(small({"decision.threshold": 0.6}, events=events))
+    assert_same(simulate(small(events=events), agent=Demanding), expected)
+
+
+def test_a_verdict_that_is_only_returned_is_not_silently_dropped():
+    class Returning(Physician):
+        def decide(self):
+            return True
+
+    with pytest.raises(TypeError, match=r"Returning\.decide returned"):
+        AdoptionModel(small(), agent=Returning)
+
+
+def test_a_model_is_freed():
+    model = weakref.ref(AdoptionModel(small()))
+    gc.collect()
+    assert model() is None
