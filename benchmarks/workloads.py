@@ -1,0 +1,112 @@
+"""What is timed: six standard workloads, then settings far from them."""
+
+import math
+from typing import Any
+
+from adoption_sim import Scenario
+
+EVERY_PATIENT = {
+    "periods": 100,
+    "replicates": 1,
+    "treatment.effect": 0.62,
+    "population.size": 200_000,
+    "population.heterogeneity": 0.12,
+    "population.prior_strength": {"mean": 30, "sd": 15},
+    "population.patients": 5,
+    "population.trial_share": 1,
+    "decision.confidence": 0.9,
+    "decision.give_up": math.inf,
+}
+MEAN = {"decision.rule": "mean"}
+NETWORK = EVERY_PATIENT | {
+    "treatment.effect": 0.58,
+    "population.size": 100_000,
+    "population.patients": 10,
+    "population.trial_share": 0.2,
+    "network.kind": "small_world",
+}
+CONTINUOUS = EVERY_PATIENT | {
+    "treatment": {"outcome": "continuous", "outcome_sd": 25, "effect": 23, "standard": 20},
+    "treatment.effect": 23,
+    "population.prior_mean": 12,
+    "population.heterogeneity": 6,
+}
+MEMORY = {
+    "memory": {
+        "half_life": {"own": 24, "peers": 12, "published": 6},
+        "lag": 8,
+        "familiarity": [[10, 0.6], [30, 0.7], [60, 0.8], [90, 1.0]],
+    }
+}
+SWEEP = {
+    "replicates": 25,
+    "decision.give_up": math.inf,
+    "sweep": {
+        "population.prior_strength": [2, 10, 30, 100, 300],
+        "population.heterogeneity": [0.0, 0.05, 0.1, 0.2],
+    },
+}
+STANDARD = {
+    "mean": EVERY_PATIENT | MEAN | {"population.size": 500_000},
+    "exceedance": EVERY_PATIENT,
+    "sweep": SWEEP,
+    "network": NETWORK,
+    "continuous": CONTINUOUS,
+    "memory": EVERY_PATIENT | MEMORY,
+}
+
+TINY = {"population.size": 10, "replicates": 20_000}
+UNCERTAIN = {"treatment.effect": {"mean": 0.65, "sd": 0.07}}
+RARE = {
+    "treatment": {"effect": 0.004, "standard": 0.002},
+    "population": {"prior_mean": 0.002, "heterogeneity": 0.001, "prior_strength": 100},
+}
+CASELOADS = {"population.patients": {"mean": 300, "sd": 200}, "treatment.effect": 0.56}
+SHARES = {"population.trial_share": {"mean": 0.2, "sd": 0.1}}
+AT_THE_BAR = {
+    "treatment.effect": 0.55,
+    "population": {"prior_mean": 0.55, "heterogeneity": 0, "prior_strength": 1e6},
+    "decision.confidence": 0.5,
+}
+DENSE = {"population.size": 5_000, "replicates": 2, "network.degree": 500, "network.weight": 0.01}
+EVERYTHING = (NETWORK | MEMORY | UNCERTAIN | SHARES) | {
+    "population.size": 2_000,
+    "replicates": 25,
+    "treatment.adherence": 0.8,
+    "population.patients": {"mean": 10, "sd": 5},
+    "decision.confidence": {"mean": 0.8, "sd": 0.1},
+    "decision.threshold": {"mean": 0.58, "sd": 0.03},
+    "decision.give_up": 2,
+    "decision.inertia": 0.02,
+    "network.conformity": 0.02,
+    "events": [
+        {"kind": "trial", "at": 6, "patients": 200, "successes": 130},
+        {"kind": "registry", "at": 12, "credibility": 0.002},
+    ],
+}
+_FAR = {
+    "one default replicate": {"replicates": 1},
+    "10 physicians × 20,000 replicates": TINY,
+    "the same, uncertain effect": TINY | UNCERTAIN,
+    "rare outcomes": RARE,
+    "caseloads of 300 ± 200": CASELOADS,
+    "the same, own trial shares": CASELOADS | SHARES,
+    "very strong priors (1e6)": {"population.prior_strength": 1e6},
+    "very weak priors (0.01)": {"population.prior_strength": 0.01, "population.trial_share": 0.02},
+    "beliefs at the bar": AT_THE_BAR | {"replicates": 20},
+    "small world, degree 500": NETWORK | DENSE,
+    "scale-free, degree 500": NETWORK | DENSE | {"network.kind": "scale_free"},
+    "complete network": {"network.kind": "complete", "network.weight": 0.001},
+    "continuous with memory": CONTINUOUS | MEMORY | {"memory.half_life.own": 6},
+    "every feature": EVERYTHING,
+}
+# The mean rule spares a baseline its slowest function, so it is the harder one to beat.
+FAR = {
+    f"{name}, {rule} rule": settings | {"decision.rule": rule}
+    for name, settings in _FAR.items()
+    for rule in ("exceedance", "mean")
+}
+
+
+def scenario(settings: dict[str, Any]) -> Scenario:
+    return Scenario().with_settings(settings)
