@@ -43,7 +43,7 @@ def beliefs(run: Recording, period: int) -> Option:
         weight * np.histogram(values.clip(low, high), edges)[0]
         for values in (now[using], now, run.prior_means)
     )
-    top = min(100, 10 * math.ceil(max(everyone.max(), 15) / 10))
+    top = min(100, 10 * math.ceil(max(1.05 * everyone.max(), 15) / 10))
 
     def bars(name: str, heights: np.ndarray, colour: str, fill: float) -> Option:
         outline = np.column_stack([edges.repeat(2)[1:-1], heights.repeat(2)]).tolist()
