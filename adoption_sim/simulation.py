@@ -73,7 +73,7 @@ def simulate(
             scenario, workers, physicians=physicians, progress=progress, client=client,
             checkpoint=checkpoint, through=through,
         )  # fmt: skip
-        result = Result(**vars(tables) | {"engine": engine, "versions": versions})
+        result = Result(scenario, tables.source, tables.notes, engine, versions)
         if place:
             result.write(place, figures)
             place.remove(folder.CHECKPOINT)

@@ -4,7 +4,6 @@ python -m benchmarks.speed standard|far|mesa [WORD ...]
 """
 
 import argparse
-import time
 from collections.abc import Callable
 from functools import partial
 from typing import Any
@@ -13,6 +12,7 @@ import numpy as np
 
 from adoption_sim import AdoptionModel, Physician, Scenario, simulate
 from benchmarks.baselines import with_jax, with_mesa, with_numba, with_numpy
+from benchmarks.timing import best_time, row
 from benchmarks.workloads import FAR, STANDARD, scenario
 
 BASELINES = {"NumPy": with_numpy.run, "Numba": with_numba.run, "JAX": with_jax.run}
@@ -31,24 +31,14 @@ class OverridingAll(Overriding):
         super().learn()
 
 
-def best_time(job: Callable[[], Any]) -> tuple[float, Any]:
-    """The least of several runs after one that warms up, and the job's answer."""
-    answer, times = job(), []
-    time.sleep(0.2)  # another library's threads may still be spinning
-    while answer is not None and len(times) < 50 and (len(times) < 2 or sum(times) < 1):
-        start = time.perf_counter()
-        job()
-        times.append(time.perf_counter() - start)
-    return min(times, default=np.inf), answer
-
-
 def by_baseline(run: Callable[..., Any], study: Scenario) -> float | None:
     curves = [run(cell.scenario, np.random.default_rng(1)) for cell in study.cells()]
     return None if curves[0] is None else float(np.mean(curves, axis=0)[-1, 0])
 
 
 def by_simulate(study: Scenario, **options: Any) -> float:
-    return float(simulate(study, **options).summary["adopted_end"].mean())
+    result = simulate(study, **options)
+    return float(result.summary["adopted_end"].mean()) if len(result.curves) else np.nan
 
 
 def by_model(study: Scenario) -> float:
@@ -61,10 +51,6 @@ def by_model(study: Scenario) -> float:
 def rate(study: Scenario, seconds: float) -> str:
     speed = study.extent.physicians * study.periods / seconds / 1e6
     return "" if seconds == np.inf else f"{speed:.3g}"
-
-
-def row(*cells: object) -> None:
-    print("|", " | ".join(map(str, cells)), "|", flush=True)
 
 
 def against_arrays(workloads: dict[str, Any]) -> None:

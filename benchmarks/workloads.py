@@ -107,6 +107,21 @@ FAR = {
     for rule in ("exceedance", "mean")
 }
 
+ACTIONS: list[dict[str, Any]] = [
+    {"kind": "trial", "patients": 200},
+    {"kind": "detailing", "patients": 2, "claim": 0.7, "reach": 0.3, "target": "sceptics"},
+    {"kind": "registry", "delay": 3, "credibility": 0.1},
+    {"kind": "guideline", "reach": 0.05, "target": "most_connected"},
+    {"kind": "samples", "trial_share": 0.5, "until": 18},
+    {"kind": "incentive", "amount": 0.03, "reach": 0.3, "target": "undecided"},
+]
+SIX_POLICIES = UNCERTAIN | {
+    "replicates": 1000,
+    "network.kind": "small_world",
+    "economics": {"value_per_success": 2000, "treatment_cost": 100},
+    "policies": [{"name": a["kind"], "actions": [a | {"at": 6, "cost": 400_000}]} for a in ACTIONS],
+}
+
 
 def scenario(settings: dict[str, Any]) -> Scenario:
     return Scenario().with_settings(settings)

@@ -36,7 +36,7 @@ def init(
     out.mkdir(parents=True, exist_ok=True)
     for path, text in files.items():
         write_text(text, path)
-    say(f"Wrote {', '.join(map(str, files))}. Edit it, then: adoption-sim run {next(iter(files))}")
+    say(f"Wrote {', '.join(map(str, files))}. Its first lines say how to run it.")
     say("\nThe examples, for adoption-sim init EXAMPLE:")
     for name, path in examples.items():
         say(f"  {name:12}{path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")

@@ -87,12 +87,15 @@ class Batch:
             )
         for scheduled in in_force:
             scheduled.action.set_levers(cohort, self.reached[scheduled.purpose])
+        cohort.expect(cohort.patients.max())
 
     def rebase(self, lever: str, seat: int, value: float) -> None:
         """Make one physician's lever outlast the starts and ends of actions."""
         if np.ndim(self.baseline[lever]) == 0:
             self.baseline[lever] = np.full(self.cohort.shape, self.baseline[lever])
         self.baseline[lever][:, seat] = value
+        if lever == "patients":
+            self.cohort.expect(value)
 
     def run(self, tick: Callable[[float], None] | None = None) -> None:
         """To the horizon, leaving the kernel only to act and to tell `tick` the share done."""
@@ -113,6 +116,7 @@ def _rules(scenario: Scenario, size: int) -> Any:
         "exceedance": decision.rule == "exceedance",
         "reversible": decision.reversible,
         "connected": network.kind != "none",
+        "packed": scenario.treatment.binary,
         "remembers": memory.lag > 0 or min(memory.retention) < 1,
         "mixes": memory.mixes,
         "centre": scenario.treatment.standard,

@@ -15,7 +15,7 @@ from adoption_sim.kernel.jit import compiled, each, inlined
 from adoption_sim.kernel.layout import TILE
 
 ROWS, MARKS = 1024, 256
-WORTH_MARKING = 12  # this many walks cost about as much as marking one row
+WORTH_MARKING = 12, 3  # this many short walks, or long ones, cost as much as marking a row
 BOOKMARKS = np.dtype(
     [
         ("n", "f8"),
@@ -144,7 +144,7 @@ def _walk_abreast(ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarra
 def _missed(row: Any, u: float, n: float, p: float) -> float:
     row.misses = row.misses + 1 if row.missed_n == n and row.missed_p == p else 1
     row.missed_n, row.missed_p = n, p
-    if row.misses == WORTH_MARKING:
+    if row.misses == WORTH_MARKING[int(n >= 64)]:
         k, mass, row.last = _set_out(n, p)
         below = mass
         for mark in range(MARKS):
@@ -157,9 +157,9 @@ def _missed(row: Any, u: float, n: float, p: float) -> float:
 
 @compiled
 def draw_binomials(
-    ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarray, table: np.ndarray
+    ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarray, table: np.ndarray, first: int
 ) -> None:
-    """out ~ Binomial(ns, ps), from the uniforms `us`, for one tile or less."""
+    """out ~ Binomial(ns, ps), from the uniforms `us`, for up to a tile from lane `first`."""
     n, p = ns[0], ps[0]
     other_n = other_p = long = 0
     for i in each(0, len(us)):
@@ -173,7 +173,9 @@ def draw_binomials(
     else:
         for i in each(0, len(us)):
             n, p, u = ns[i], ps[i], us[i]
-            row, mark = table[int(n) & (ROWS - 1)], int(u * MARKS) & (MARKS - 1)
+            # Where chances differ, each physician has a row; otherwise each caseload has.
+            row = table[(first + int(i) if other_p else int(n)) & (ROWS - 1)]
+            mark = int(u * MARKS) & (MARKS - 1)
             k = row.k[mark]
             if row.n != n or row.p != p:
                 out[i] = _missed(row, u, n, p)

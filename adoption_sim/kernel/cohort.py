@@ -11,6 +11,7 @@ from adoption_sim.errors import InputError
 from adoption_sim.kernel import layout, loop
 from adoption_sim.kernel.binomial import bookmarks
 from adoption_sim.kernel.exceedance import demand
+from adoption_sim.kernel.hearing import fits_packed
 from adoption_sim.kernel.layout import TILE
 from adoption_sim.kernel.registry import Pool
 from adoption_sim.kernel.ties import Ties
@@ -73,7 +74,8 @@ class Cohort:
         self.x[layout.BAR] = np.nan
         if rules["mixes"]:
             self.x[layout.PRIOR_THRESHOLD] = np.nan
-        self.said = np.zeros((keys.size + len(keys) if rules["connected"] else 0, 3))
+        self.said = np.zeros((3, keys.size + len(keys) if rules["connected"] else 0))
+        self.most_colleagues = int(ties.colleagues.max(initial=0))
         self.pools: dict[int, Pool] = defaultdict(Pool)
         self.threads: tuple[Executor, int] | None = None
 
@@ -94,6 +96,11 @@ class Cohort:
 
     def _shaped(self, column: np.ndarray) -> np.ndarray:
         return column[: self.keys.size].reshape(self.shape)
+
+    def expect(self, patients: float) -> None:
+        """Must be told of any caseload that is larger than those before."""
+        if self.rules["packed"] and not fits_packed(self.most_colleagues, patients):
+            self.rules["packed"] = False
 
     def tell(self, reached: np.ndarray, patients: float, mean: Any) -> None:
         """Queue evidence for this period: so many patients' worth, with this mean outcome."""

@@ -16,6 +16,10 @@ import numpy as np
     # This period's first-hand outcomes.
     TREATED,
     OUTCOME,  # their sum
+    # The same for colleagues, unweighted, and the share of them who used it last period.
+    PEER_TREATED,
+    PEER_OUTCOME,
+    PEER_USING,
     # The remembered evidence, weighted, and the mean that the physician acts on.
     COUNT,
     TOTAL,
@@ -30,10 +34,6 @@ import numpy as np
     VERDICT,
     BAR,
     BAR_Z,
-    # What colleagues saw this period, unweighted, and the share of them who used it.
-    PEER_TREATED,
-    PEER_OUTCOME,
-    PEER_USING,
     # Publications that have arrived this period, weighted.
     NEWS_COUNT,
     NEWS_TOTAL,
@@ -68,6 +68,7 @@ RULES = np.dtype(
         ("exceedance", "?"),
         ("reversible", "?"),
         ("connected", "?"),
+        ("packed", "?"),  # what colleagues say fits in one integer
         ("remembers", "?"),  # decay or lag is on
         ("mixes", "?"),  # familiarity is on
         ("news", "?"),  # something has been published

@@ -4,9 +4,10 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from adoption_sim.kernel.jit import compiled, each
-from adoption_sim.kernel.layout import COLUMNS, OUTCOME, TALLIES, TILE, TREATED, USING
-from adoption_sim.kernel.physician import believe, choose, decide, hear, learn, observe
+from adoption_sim.kernel.hearing import hear, speak
+from adoption_sim.kernel.jit import compiled
+from adoption_sim.kernel.layout import COLUMNS, TALLIES, TILE
+from adoption_sim.kernel.physician import believe, choose, decide, learn, observe
 from adoption_sim.kernel.tally import settle, tally, tally_groups, tally_practices
 
 # A caller may ask for some steps only, to put its own work or other threads' between them.
@@ -25,19 +26,6 @@ class Records(NamedTuple):
     groups: np.ndarray  # [replicate, period, group, count]
     practices: np.ndarray  # [replicate, period, measure]
     trace: np.ndarray  # [period, column, lane], for the first few lanes
-
-
-@compiled
-def speak(x: np.ndarray, size: int, said: np.ndarray, lo: int, hi: int) -> None:
-    """Running totals within each replicate, so that a run of colleagues costs one subtraction."""
-    for first in range(lo, hi, size):
-        treated = outcome = using = 0.0
-        after = said[first // size + 1 :]  # each replicate starts with its own row of zeros
-        for i in each(first, first + size):
-            treated += x[TREATED, i]
-            outcome += x[OUTCOME, i]
-            using += x[USING, i]
-            after[i, 0], after[i, 1], after[i, 2] = treated, outcome, using
 
 
 @compiled
@@ -88,7 +76,7 @@ def advance(
                     choose(x, keys, rules, marks, period, lo, hi)
                     observe(x, keys, rules, marks, period, lo, hi)
             if period and steps & SPEAK and rules.connected:
-                speak(x, rules.size, said, out.edges[first], out.edges[last])
+                speak(x, rules, said, out.edges[first], out.edges[last])
             for tile in range(first, last, per_tile):
                 end = min(tile + per_tile, last)
                 lo, hi = out.edges[tile], out.edges[end]

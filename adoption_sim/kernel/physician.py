@@ -1,4 +1,4 @@
-"""What a physician does in a period: treat, hear, learn, decide.
+"""What a physician does in a period: treat, learn, decide. Hearing is in hearing.py.
 
 Each step runs over the lanes lo..hi: a tile in the compiled engine, one lane for a Mesa agent.
 """
@@ -21,9 +21,7 @@ from adoption_sim.kernel.layout import (
     NEWS_COUNT,
     OUTCOME,
     PATIENTS,
-    PEER_OUTCOME,
     PEER_TREATED,
-    PEER_USING,
     PRIOR_MEAN,
     PRIOR_STRENGTH,
     RESPONSE,
@@ -72,7 +70,12 @@ def choose(
             x[LUCK, i] = uniform(mix(keys[i] + salt))
         # Drawing for everyone is faster than branching on who needs it.
         draw_binomials(
-            x[PATIENTS, lo:hi], x[TRIAL_SHARE, lo:hi], x[LUCK, lo:hi], x[OUTCOME, lo:hi], marks[0]
+            x[PATIENTS, lo:hi],
+            x[TRIAL_SHARE, lo:hi],
+            x[LUCK, lo:hi],
+            x[OUTCOME, lo:hi],
+            marks[0],
+            lo,
         )
         for i in each(lo, hi):
             drawn, certain = x[OUTCOME, i], x[TREATED, i]
@@ -89,7 +92,7 @@ def observe(
         for i in each(lo, hi):
             x[LUCK, i] = uniform(mix(keys[i] + salt))
         draw_binomials(
-            x[TREATED, lo:hi], x[RESPONSE, lo:hi], x[LUCK, lo:hi], x[OUTCOME, lo:hi], marks[1]
+            x[TREATED, lo:hi], x[RESPONSE, lo:hi], x[LUCK, lo:hi], x[OUTCOME, lo:hi], marks[1], lo
         )
     else:
         for i in each(lo, hi):
@@ -97,22 +100,6 @@ def observe(
         for i in each(lo, hi):
             n = x[TREATED, i]
             x[OUTCOME, i] = n * x[RESPONSE, i] + sigma * math.sqrt(n) * x[LUCK, i]
-
-
-@compiled
-def hear(x: np.ndarray, rules: Any, ties: Any, said: np.ndarray, lo: int, hi: int) -> None:
-    """Sum colleagues' first-hand outcomes. `said` holds running totals along the lanes."""
-    for i in each(lo, hi):
-        treated = outcome = using = 0.0
-        for run in each(ties.first_run[i], ties.first_run[i + np.uint64(1)]):
-            start, stop = ties.runs[run, 0], ties.runs[run, 1]
-            treated += said[stop, 0] - said[start, 0]
-            outcome += said[stop, 1] - said[start, 1]
-            if rules.conformity:
-                using += said[stop, 2] - said[start, 2]
-        x[PEER_TREATED, i], x[PEER_OUTCOME, i] = treated, outcome
-        if rules.conformity:
-            x[PEER_USING, i] = using / max(ties.colleagues[i], 1)
 
 
 @compiled

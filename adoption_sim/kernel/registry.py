@@ -9,9 +9,7 @@ from adoption_sim.kernel.jit import compiled, each
 from adoption_sim.kernel.layout import (
     NEWS_COUNT,
     NEWS_TOTAL,
-    OUTCOME,
     PEER_OUTCOME,
-    PEER_TREATED,
     TREATED,
 )
 
@@ -57,8 +55,9 @@ class Pool:
 
     def deliver(self, x: np.ndarray, rules: Any, period: int) -> None:
         if self.seen is None:
-            self.seen = x[[TREATED, OUTCOME, PEER_TREATED, PEER_OUTCOME]]
-            self.counted = np.zeros(x.shape[1])
+            self.seen, self.counted = x[TREATED : PEER_OUTCOME + 1], np.zeros(x.shape[1])
+            if any(report[0] > period for report in self.reports):
+                self.seen = self.seen.copy()
         due = [report[1:] for report in self.reports if report[0] == period]
         self.reports = [report for report in self.reports if report[0] > period]
         # The most credible report speaks first, so their order in the scenario changes nothing.

@@ -38,7 +38,7 @@ def settle(x: np.ndarray, period: int, lo: int, hi: int) -> None:
         x[TRIED, i] = (x[TRIED, i] > 0) | (x[TREATED, i] > 0)
 
 
-@compiled
+@inlined
 def tally(x: np.ndarray, centre: float, sums: np.ndarray, lo: int, hi: int) -> None:
     adopted = using = tried = treated = patients = 0
     for i in each(lo, hi):

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from adoption_sim.kernel.jit import allocating, compiled, each, inlined
-from adoption_sim.kernel.random import below, branch, uniform
+from adoption_sim.kernel.random import below, branch, mix, uniform
 
 
 class Ties(NamedTuple):
@@ -46,8 +46,8 @@ def from_pairs(
     lanes, capacity = replicates * size, speakers.shape[1] * (2 if mutual else 1)
     first_run, runs = np.zeros(lanes + 1, np.int64), np.empty((replicates * capacity, 2), np.uint32)
     colleagues, audience = np.zeros(lanes, np.int32), np.zeros(lanes, np.int32)
-    heard_by, heard = np.empty(capacity, np.int32), np.empty(capacity, np.int32)
-    spoken, listened = np.zeros(size + 2, np.int64), np.zeros(size + 2, np.int64)
+    heard_by, heard = np.empty(capacity, np.uint32), np.empty(capacity, np.int32)
+    spoken, listened = np.zeros(size + 2, np.uint32), np.zeros(size + 2, np.uint32)
     total = 0
     for replicate in range(replicates):
         ends = speakers[replicate % len(speakers)], listeners[replicate % len(speakers)]
@@ -116,23 +116,25 @@ def small_world(others: np.ndarray, keys: np.ndarray, rewire: float) -> None:
                             break
 
 
-@compiled
+@allocating
 def scale_free(others: np.ndarray, keys: np.ndarray) -> None:
     """Barabási and Albert's graph, grown from a clique, in the same form as `small_world`."""
     replicates, size, half = others.shape
     for replicate in range(replicates):
-        ends = others[replicate]
+        ends, chosen_by = others[replicate], np.zeros(size, np.int32)
         for i in range(size):
             key, attempt = branch(keys[replicate], i), 0
             for tie in range(half):
                 j = min(tie, i)  # the clique's spare ties point back at their owners
                 while i > half:
                     # A random end of a random tie is a physician chosen in proportion to degree.
-                    pick = below(branch(key, attempt), 2 * i * half)
+                    bits = branch(key, attempt)
                     attempt += 1
-                    owner = pick // 2 // half
-                    other = ends[owner, pick // 2 % half]
-                    j = owner if pick % 2 else other
-                    if other != owner and not _among(ends[i, :tie], j):
+                    j, which = below(bits, i), below(mix(bits), 2 * half)
+                    spare = j < half and which // 2 >= j
+                    if which % 2:
+                        j = ends[j, which // 2]
+                    if not spare and chosen_by[j] != i:
+                        chosen_by[j] = i
                         break
                 ends[i, tie] = j

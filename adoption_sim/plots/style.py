@@ -50,7 +50,9 @@ def save_figure(figure: Figure, stem: Path, formats: Sequence[str] = ("png", "sv
     settings: Any = {"svg.hashsalt": "adoption_sim", "svg.fonttype": "none"}
     with mpl.rc_context(settings), warnings.catch_warnings():
         # A letter that the font lacks is a box in the PNG, but stays text in the SVG.
-        warnings.filterwarnings("ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not")
+        warnings.filterwarnings(
+            "ignore", r"Glyph \d+ .* missing from|Matplotlib currently does not"
+        )
         if engine := figure.get_layout_engine():
             # Laid out once: with an engine in place, each format would be drawn twice.
             engine.execute(figure)

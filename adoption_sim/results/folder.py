@@ -172,7 +172,7 @@ def read_tables(path: Path) -> Tables:
     }
     return Tables(
         Scenario.load(path / SCENARIO),
-        **found,
+        found.__getitem__,
         notes=tuple(record["notes"]),
         engine=record["study"]["engine"],
         versions=record["versions"],

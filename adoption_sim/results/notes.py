@@ -3,16 +3,14 @@
 from collections.abc import Iterator
 from itertools import chain
 
+import numpy as np
+
 from adoption_sim.results.information import FEWEST
+from adoption_sim.results.sheet import Sheet
 from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.scenario.checks import in_file
 from adoption_sim.scenario.fields import mean_of
 
-NOTHING_LEARNT = (
-    "Nothing can be learnt {where}: nobody is convinced at the start, no patient gets the "
-    "treatment and no other evidence arrives, so the curve is flat. Raise "
-    "population.trial_share (and population.patients) above 0, or publish a trial."
-)
 FILE_COLUMNS = {
     "population.prior_mean": ("prior_mean",),
     "population.heterogeneity": ("prior_mean",),
@@ -31,8 +29,34 @@ def cautions(scenario: Scenario) -> list[str]:
     return list(dict.fromkeys(chain(_of_sweep(scenario), chain.from_iterable(per_cell))))
 
 
+def flat_curves(sheets: dict[str, Sheet]) -> list[str]:
+    """Says why, where nobody treats, adopts or changes their mind."""
+    summary, curves = sheets["summary"].since(0), sheets["curves"].since(0)
+    idle = (summary["patients_treated"] == 0) & (summary["adopted_end"] == 0)
+    if not idle.any():
+        return []
+    ends = np.flatnonzero(np.append(curves["period"][1:] == 0, True))
+    starts, belief = np.append(0, ends[:-1] + 1), curves["belief_mean"]
+    flat = idle & (belief[starts] == belief[ends]) & (ends > starts)
+    deterred = summary["evidence_against"] > 0
+    causes = {
+        "nobody is convinced at the start, no patient gets the treatment and no other evidence "
+        "arrives. Raise population.trial_share or population.patients above 0, lift any ban, or "
+        "publish a trial": flat & ~deterred,
+        "evidence dated 0 speaks against the treatment, nobody is convinced, and no patient "
+        "gets it afterwards": flat & deterred,
+    }
+    return [
+        "Nothing can be learnt"
+        + ("" if rows.all() else f" in {rows.sum():,} of the summary's {len(rows):,} rows")
+        + f", so the curve is flat: {cause}."
+        for cause, rows in causes.items()
+        if rows.any()
+    ]
+
+
 def _of_sweep(scenario: Scenario) -> Iterator[str]:
-    for key in scenario.sweep.keys() & FILE_COLUMNS.keys():
+    for key in sorted(scenario.sweep.keys() & FILE_COLUMNS.keys()):
         if in_file(scenario.population.file, *FILE_COLUMNS[key]):
             yield f"Sweeping {key} changes nothing: the population file gives everyone their own."
 

@@ -3,6 +3,7 @@
 import warnings
 from collections.abc import Callable
 from contextlib import ExitStack, closing
+from functools import partial
 from itertools import tee
 from typing import Any
 
@@ -13,8 +14,8 @@ from adoption_sim.engine.threads import cores, on_threads
 from adoption_sim.errors import InputError, ScenarioWarning
 from adoption_sim.results.checkpoint import Checkpoint
 from adoption_sim.results.collector import Collector
-from adoption_sim.results.notes import cautions
-from adoption_sim.results.tables import Tables, frames, nothing_learnt
+from adoption_sim.results.notes import cautions, flat_curves
+from adoption_sim.results.tables import Tables, frame
 from adoption_sim.scenario import Scenario, limits
 
 
@@ -58,8 +59,8 @@ def run(
         for (cell, task), outcome in zip(planned, outcomes, strict=True):
             collector.add(cell, task, outcome)
             report()
-    tables = frames(scenario, collector.sheets)
-    return Tables(scenario, **tables, notes=(*notes, *nothing_learnt(tables)))
+    source = partial(frame, scenario, collector.sheets)
+    return Tables(scenario, source, (*notes, *flat_curves(collector.sheets)))
 
 
 def check(scenario: Scenario, workers: int | None = None, physicians: bool = False) -> None:

@@ -1,15 +1,15 @@
 """The tables of a study, as DataFrames."""
 
-from dataclasses import dataclass, field, fields
-from itertools import product
+from collections.abc import Callable
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from adoption_sim.engine.seating import seat_ids
-from adoption_sim.results.notes import NOTHING_LEARNT
 from adoption_sim.results.sheet import Sheet
+from adoption_sim.results.trace import with_exceedance
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.sweep import label
 
@@ -20,24 +20,38 @@ FLAGS = {
 }
 
 
+class Table:
+    """Made when it is first asked for: for a small run that costs more than the run itself."""
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self.name = name
+
+    def __get__(self, tables: "Tables", owner: type) -> pd.DataFrame:
+        if tables is None:
+            return self
+        return vars(tables).setdefault(self.name, tables.source(self.name))
+
+
 @dataclass(frozen=True, eq=False, repr=False)
 class Tables:
     """Each row starts with the swept keys and `policy`. A table that does not apply is empty."""
 
     scenario: Scenario
-    curves: pd.DataFrame
-    summary: pd.DataFrame
-    runs: pd.DataFrame
-    comparison: pd.DataFrame
-    information: pd.DataFrame  # a row a cell, with [economics]
-    acceptability: pd.DataFrame  # with [economics]
-    groups: pd.DataFrame
-    practices: pd.DataFrame
-    beliefs: pd.DataFrame  # a few physicians of the middle cell, under no policy
-    physicians: pd.DataFrame  # on request
+    source: Callable[[str], pd.DataFrame]
     notes: tuple[str, ...] = ()
     engine: str = "compiled"  # or "mesa", with the names of any subclasses
     versions: dict[str, str] = field(default_factory=dict)
+
+    curves = Table()
+    summary = Table()
+    runs = Table()
+    comparison = Table()
+    information = Table()  # a row a cell, with [economics]
+    acceptability = Table()  # with [economics]
+    groups = Table()
+    practices = Table()
+    beliefs = Table()  # a few physicians of the middle cell, under no policy
+    physicians = Table()  # on request
 
     @property
     def swept(self) -> list[str]:
@@ -48,44 +62,37 @@ class Tables:
         return list(self.scenario.arms)
 
 
-TABLES = tuple(f.name for f in fields(Tables) if f.type is pd.DataFrame)
+TABLES = tuple(name for name, value in vars(Tables).items() if isinstance(value, Table))
 
 
-def frames(scenario: Scenario, sheets: dict[str, Sheet]) -> dict[str, pd.DataFrame]:
-    """Label the sheets' rows. The numbers are not copied."""
-    policies = list(scenario.arms)
-    grid = product(
-        *([label(value) for value in values] for values in scenario.sweep.values()), policies
-    )
-    keys = [*scenario.sweep, "policy"]
-    labels = {
-        key: _column(values) for key, values in zip(keys, zip(*grid, strict=True), strict=True)
-    }
-    found = {}
-    for name in TABLES:
-        sheet = sheets[name]
-        columns: dict[str, Any] = sheet.since(0)
-        if not sheet.filled:
-            found[name] = pd.DataFrame()
-            continue
-        arm = columns.pop("arm")
-        if name == "runs":
-            columns |= sheets["paired"].since(0)
-        if name in ("runs", "summary") and "reversal" not in sheets["summary"].columns:
-            del columns["use_halved_after"]
-        if name == "comparison":
-            columns = {n: columns.get(n, np.full(len(arm), np.nan)) for n in sheet.names[1:]}
-        columns |= {flag: columns[flag] > 0 for flag in FLAGS.get(name, ())}
-        if columns.keys() & {"id", "group"}:
-            columns |= _names(scenario, arm // len(policies), columns)
-        heads = {key: values.take(arm) for key, values in labels.items()}
-        if name == "information":
-            del heads["policy"]
-        found[name] = pd.DataFrame(heads | columns, copy=False)
-    return found
+def frame(scenario: Scenario, sheets: dict[str, Sheet], name: str) -> pd.DataFrame:
+    """Label a sheet's rows. The numbers are not copied."""
+    sheet, policies = sheets[name], list(scenario.arms)
+    if not sheet.filled:
+        return pd.DataFrame()
+    columns: dict[str, Any] = sheet.since(0)
+    cell, policy = np.divmod(columns.pop("arm"), len(policies))
+    if name == "runs":
+        columns |= sheets["paired"].since(0)
+    if name in ("runs", "summary") and "reversal" not in sheets["summary"].columns:
+        del columns["use_halved_after"]
+    if name == "comparison":
+        columns = {n: columns.get(n, np.full(len(cell), np.nan)) for n in sheet.names[1:]}
+    if name == "beliefs":
+        columns = with_exceedance(columns)
+    columns |= {flag: columns[flag] > 0 for flag in FLAGS.get(name, ())}
+    if columns.keys() & {"id", "group"}:
+        columns |= _names(scenario, cell, columns)
+    heads, stride = {}, scenario.extent.arms // len(policies)
+    for key, values in scenario.sweep.items():
+        stride //= len(values)
+        heads[key] = _column([label(value) for value in values]).take(cell // stride % len(values))
+    if name != "information":
+        heads["policy"] = _column(policies).take(policy)
+    return pd.DataFrame(heads | columns, copy=False)
 
 
-def _column(values: tuple[Any, ...]) -> Any:
+def _column(values: list[Any]) -> Any:
     """Numbers stay numbers, unless they share a column with text."""
     if any(isinstance(value, str) for value in values):
         return pd.Series([str(value) for value in values]).array
@@ -107,16 +114,3 @@ def _names(scenario: Scenario, cell_of_row: np.ndarray, columns: dict[str, Any])
         if rows.stop == len(cell_of_row):
             break
     return {name: np.concatenate(found) for name, found in parts.items()}
-
-
-def nothing_learnt(tables: dict[str, pd.DataFrame]) -> list[str]:
-    summary, curves = tables["summary"], tables["curves"]
-    ends = np.flatnonzero(np.append(curves["period"].to_numpy()[1:] == 0, True))
-    starts = np.append(0, ends[:-1] + 1)
-    belief = curves["belief_mean"].to_numpy()
-    idle = (summary["patients_treated"].to_numpy() == 0) & (summary["adopted_end"].to_numpy() == 0)
-    flat = np.count_nonzero(idle & (belief[starts] == belief[ends]) & (ends > starts))
-    where = (
-        "here" if flat == len(summary) else f"in {flat} of the {len(summary)} rows of the summary"
-    )
-    return [NOTHING_LEARNT.format(where=where)] if flat else []

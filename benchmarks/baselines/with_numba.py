@@ -14,7 +14,7 @@ from benchmarks.baselines.setup import TIE, people, ties
 
 _ADDRESS = get_cython_function_address("scipy.special.cython_special", "__pyx_fuse_0betainc")
 betainc = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4, ctypes.c_int)(_ADDRESS)
-binomial, standard_normal = np.random.binomial, np.random.standard_normal  # noqa: NPY002
+binomial, standard_normal = np.random.binomial, np.random.standard_normal
 
 
 @cache

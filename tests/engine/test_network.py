@@ -137,13 +137,27 @@ def test_each_patient_counts_once_for_the_largest_of_their_weights(
         )
 
 
+@pytest.mark.parametrize("when", ["start", "later"])
+def test_counts_too_large_to_pack_are_still_exact(when):
+    busy = {"population.patients": 100_000}
+    changes = {
+        "population.size": 400,
+        "population.trial_share": 1,
+        "treatment.effect": 1,
+        "periods": 2,
+    }
+    changes |= busy if when == "start" else {"events": [{"kind": "change", "at": 2, "set": busy}]}
+    last = simulate(small(changes, network={"kind": "complete", "weight": 1})).beliefs.iloc[-1]
+    assert last["count"] == last["total"] == 400 * (200_000 if when == "start" else 100_010)
+
+
 def test_a_registry_adds_nothing_to_a_complete_network_of_weight_one():
     network = {"kind": "complete", "weight": 1}
     result = simulate(
         small(network=network, events=[{"kind": "registry", "delay": 1}]), physicians=True
     )
     grown = result.physicians["belief_strength"] - result.physicians["prior_strength"]
-    assert (grown.to_numpy().reshape(3, 40).T == result.runs["patients_treated"].to_numpy()).all()
+    assert (result.runs["patients_treated"].to_numpy() == grown.to_numpy().reshape(3, 40).T).all()
 
 
 @pytest.mark.parametrize("binary", [True, False])

@@ -27,7 +27,7 @@ def test_normals_are_normal_into_the_tails():
 def by_tiles(n, p, u):
     found, table = np.empty(u.size), np.zeros(ROWS + 1, BOOKMARKS)
     for start in range(0, u.size, TILE):
-        draw_binomials(*(values[start : start + TILE] for values in (n, p, u, found)), table)
+        draw_binomials(*(values[start : start + TILE] for values in (n, p, u, found)), table, 0)
     return found
 
 

@@ -64,9 +64,9 @@ def test_curves_and_bands_equal_numpys_over_the_replicates(size, replicates):
             people["adopted_at"].to_numpy().reshape(replicates, -1, 1) <= np.arange(13)
         ).mean(axis=1)
         expected = [adopted.mean(axis=0), *np.percentile(adopted, [5, 95], axis=0)]
-        assert curves[["adopted", "adopted_low", "adopted_high"]].to_numpy().T == pytest.approx(
+        assert pytest.approx(
             np.array(expected)
-        )
+        ) == curves[["adopted", "adopted_low", "adopted_high"]].to_numpy().T
         using = people.groupby("replicate")["using"].mean()
         assert curves[["using_low", "using_high"]].iloc[-1].tolist() == pytest.approx(
             np.percentile(using, [5, 95])
@@ -102,6 +102,8 @@ def test_when_nothing_can_be_learnt_the_result_says_why():
     assert result.curves["adopted"].max() == 0
     assert "trial_share" in result.notes[0]
     assert not simulate(small()).notes
+    scare = {"kind": "trial", "patients": 500, "successes": 50}
+    assert "speaks against" in simulate(small(events=[scare])).notes[0]
 
 
 def test_why_some_have_not_adopted():

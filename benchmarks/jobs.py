@@ -1,0 +1,96 @@
+"""Whole jobs in fresh processes: wall time with start-up, and peak memory. Needs Linux or macOS.
+
+python -m benchmarks.jobs [WORD ...]
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from adoption_sim.cli.init import EXAMPLES
+from benchmarks.workloads import EVERY_PATIENT, NETWORK, SIX_POLICIES, scenario
+
+SCENARIOS: dict[str, dict[str, Any]] = {
+    "ten-million": EVERY_PATIENT | {"population.size": 10_000_000},
+    "million-tied": NETWORK | {"population.size": 1_000_000},
+    "six-policies": SIX_POLICIES,
+    "500-cells": {"sweep": {"seed": range(20), "population.prior_strength": range(2, 52, 2)}},
+    "100000-cells": {
+        "replicates": 1,
+        "sweep": {"seed": range(1000), "population.prior_strength": range(1, 101)},
+    },
+    "million-replicates": {"replicates": 1_000_000, "population.size": 10},
+    "small": {"replicates": 1},
+}
+JOBS = {
+    "`--help`": "--help",
+    "`init`": "init",
+    "`update`": "update --alpha 1 --beta 20 --successes 70 --patients 100",
+    "`run`: one replicate": "run small.toml",
+    "`run`: the bundled sweep": "run",
+    "`run`: one replicate, first ever (compiles)": "run small.toml --out first",
+    "`run`: 10 million physicians × 100 periods": "run ten-million.toml",
+    "`run`: a million physicians × 10 colleagues × 100 periods": "run million-tied.toml",
+    "`run`: 6 policies × 1,000 replicates × 1,000 physicians, networked": "run six-policies.toml",
+    "`run`: 100,000 runs, as 500 cells": "run 500-cells.toml",
+    "`run`: 100,000 runs, as 100,000 cells": "run 100000-cells.toml",
+    "`run`: a million replicates of 10 physicians": "run million-replicates.toml",
+    "`elicit`: 94 clinicians": "elicit 94.csv --outcome binary --out few.csv",
+    "`elicit`: 10,000 clinicians, Beta": "elicit 10000.csv --outcome binary --out beta.csv",
+    "`elicit`: 10,000 clinicians, Normal": "elicit 10000.csv --outcome continuous --out normal.csv",
+    "`trial-size`: 1,000 physicians": "trial-size small.toml",
+    "`calibrate`: the bundled example": (
+        "calibrate calibration.toml --observed calibration-observed.csv --out fit"
+    ),
+    "`sensitivity`: the bundled example": "sensitivity sensitivity.toml --out indices",
+}
+
+
+def prepare(folder: Path) -> None:
+    for name, settings in SCENARIOS.items():
+        scenario(settings).save(folder / f"{name}.toml")
+    for example in (*EXAMPLES.glob("calibration*"), *EXAMPLES.glob("sensitivity*")):
+        (folder / example.name).write_bytes(example.read_bytes())
+    rng = np.random.default_rng(1)
+    for count in (94, 10_000):  # synthetic clinicians
+        middle, gaps = rng.uniform(0.25, 0.75, (count, 1)), rng.uniform(0.03, 0.1, (count, 4))
+        below, above = middle - gaps[:, :2].cumsum(1)[:, ::-1], middle + gaps[:, 2:].cumsum(1)
+        table = pd.DataFrame(
+            np.hstack([below, middle, above]), columns=["min", "q25", "median", "q75", "max"]
+        )
+        table.round(3).to_csv(folder / f"{count}.csv", index_label="id")
+
+
+def measure(arguments: str, folder: Path, compiles: bool) -> tuple[float, float]:
+    """Seconds, and megabytes at the peak."""
+    environment = os.environ | ({"NUMBA_CACHE_DIR": str(folder / "cache")} if compiles else {})
+    command, start = [sys.executable, "-m", "adoption_sim", *arguments.split()], time.perf_counter()
+    with (folder / "log").open("w") as log:
+        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
+        _, status, usage = os.wait4(process.pid, 0)
+    if status:
+        sys.exit((folder / "log").read_text())
+    return time.perf_counter() - start, usage.ru_maxrss / (
+        1e6 if sys.platform == "darwin" else 1e6 / 1024
+    )
+
+
+def main() -> None:
+    print("| command | seconds | peak MB |\n| --- | --- | --- |")
+    with tempfile.TemporaryDirectory() as name:
+        prepare(folder := Path(name))
+        for label, arguments in JOBS.items():
+            if all(word in label for word in sys.argv[1:]):
+                seconds, megabytes = measure(arguments, folder, "compiles" in label)
+                print(f"| {label} | {seconds:.2f} | {megabytes:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()

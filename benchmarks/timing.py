@@ -1,0 +1,22 @@
+"""Timing a job, and printing a row of a Markdown table."""
+
+import time
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+
+def best_time(job: Callable[[], Any]) -> tuple[float, Any]:
+    """The least of several runs after one that warms up, and the job's answer."""
+    answer, times = job(), []
+    time.sleep(0.2)  # another library's threads may still be spinning
+    while answer is not None and len(times) < 50 and (len(times) < 2 or sum(times) < 1):
+        start = time.perf_counter()
+        job()
+        times.append(time.perf_counter() - start)
+    return min(times, default=np.inf), answer
+
+
+def row(*cells: object) -> None:
+    print("|", " | ".join(map(str, cells)), "|", flush=True)
