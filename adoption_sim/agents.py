@@ -6,8 +6,7 @@ from typing import TYPE_CHECKING, Any
 import mesa
 
 from adoption_sim.belief import Belief
-from adoption_sim.kernel import layout, physician
-from adoption_sim.kernel.binomial import bookmarks
+from adoption_sim.kernel import layout
 from adoption_sim.kernel.exceedance import demand
 
 if TYPE_CHECKING:
@@ -15,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def _reading(column: int, doc: str, kind: type = float) -> Any:
-    return property(lambda self: kind(self._x[column, self.index]), doc=doc)
+    return property(lambda self: kind(self._lanes.x[column][self.index]), doc=doc)
 
 
 def _setting(column: int, doc: str, low: float, high: float, kind: type = float) -> Any:
@@ -24,7 +23,7 @@ def _setting(column: int, doc: str, low: float, high: float, kind: type = float)
             raise ValueError(
                 f"{doc} It must be {kind.__name__} from {low:g} to {high:g}, not {value!r}."
             )
-        self._x[column, self.index] = float(value)
+        self._lanes.x[column][self.index] = float(value)
         if column in (layout.PRIOR_MEAN, layout.PRIOR_STRENGTH):
             self._believe()
         elif name := _LEVERS.get(column):
@@ -67,41 +66,36 @@ class Physician(mesa.Agent):
         super().__init__(model)
         self.index = index
         self._cohort = model.batch.cohort
-        self._x: Any = model.lanes
+        self._lanes = model.lanes
 
     def treat(self) -> None:
         """Choose how many patients get the treatment, and see how they fare."""
-        c = self._cohort
-        physician.choose(c.x, c.keys, c.rules, bookmarks(), c.period, self.index, self.index + 1)
-        self.give(self.treated)
+        self._lanes.treat(self.index, self._cohort.period, True)
 
     def give(self, patients: int) -> None:
-        """Give the treatment to this many of the period's patients."""
+        """For an override of `treat`: give the treatment to this many of the period's patients."""
         if not 0 <= patients <= self.patients or patients != int(patients):
             raise ValueError(f"Can treat 0 to {self.patients} whole patients, not {patients!r}.")
-        c = self._cohort
-        self._x[layout.TREATED, self.index] = float(patients)
-        physician.observe(c.x, c.keys, c.rules, bookmarks(), c.period, self.index, self.index + 1)
+        self._lanes.x[layout.TREATED][self.index] = float(patients)
+        self._lanes.treat(self.index, self._cohort.period, False)
 
     def learn(self) -> None:
         """Let old evidence fade, and add this period's by Bayes' rule."""
-        physician.learn(self._cohort.x, self._cohort.rules, self.index, self.index + 1)
-        self._believe()
+        self._lanes.learn(self.index, True)
 
     def decide(self) -> None:
         """Set `using` by the scenario's rule. `adopted` follows once the period is over."""
-        physician.decide(self._cohort.x, self._cohort.rules, self.index, self.index + 1)
+        self._lanes.decide(self.index)
 
     def add_evidence(self, count: float, total: float) -> None:
         """Take in `count` patients' worth of evidence at once, remembered as one's own."""
         for part, amount in enumerate((count, total)):
-            self._x[layout.COUNT + part, self.index] += amount
-            self._x[layout.REMEMBERED + part, self.index] += amount
+            self._lanes.x[layout.COUNT + part][self.index] += amount
+            self._lanes.x[layout.REMEMBERED + part][self.index] += amount
         self._believe()
 
     def _believe(self) -> None:
-        c = self._cohort
-        physician.believe(c.x, c.rules, c.table, self.index, self.index + 1)
+        self._lanes.learn(self.index, False)
 
     def remove(self) -> None:
         raise NotImplementedError(
@@ -111,16 +105,19 @@ class Physician(mesa.Agent):
     @property
     def using(self) -> bool:
         """Gives the treatment to every patient. A guideline in force overrides what is set here."""
-        return self._x[layout.CONVINCED, self.index] + self._x[layout.MANDATE, self.index] > 0
+        return (
+            self._lanes.x[layout.CONVINCED][self.index] + self._lanes.x[layout.MANDATE][self.index]
+            > 0
+        )
 
     @using.setter
     def using(self, value: bool) -> None:
-        self._x[layout.CONVINCED, self.index] = 1.0 if value else 0.0
+        self._lanes.x[layout.CONVINCED][self.index] = 1.0 if value else 0.0
 
     @property
     def adopted(self) -> bool:
         """Has ever been convinced."""
-        return self._x[layout.ADOPTED_AT, self.index] < math.inf or self.convinced
+        return self._lanes.x[layout.ADOPTED_AT][self.index] < math.inf or self.convinced
 
     @adopted.setter
     def adopted(self, value: bool) -> None:
@@ -131,13 +128,13 @@ class Physician(mesa.Agent):
 
     @property
     def adopted_at(self) -> int | None:
-        period = self._x[layout.ADOPTED_AT, self.index]
+        period = self._lanes.x[layout.ADOPTED_AT][self.index]
         return int(period) if period < math.inf else None
 
     @property
     def tried(self) -> bool:
         """Has ever given the treatment to a patient."""
-        return self._x[layout.TRIED, self.index] > 0 or self.treated > 0
+        return self._lanes.x[layout.TRIED][self.index] > 0 or self.treated > 0
 
     @property
     def belief_strength(self) -> float:
@@ -146,8 +143,8 @@ class Physician(mesa.Agent):
     @property
     def alpha(self) -> float:
         """Of the posterior Beta; NaN for a continuous outcome."""
-        x, i = self._x, self.index
-        alpha = x[layout.PRIOR_STRENGTH, i] * x[layout.PRIOR_MEAN, i] + x[layout.TOTAL, i]
+        x, i = self._lanes.x, self.index
+        alpha = x[layout.PRIOR_STRENGTH][i] * x[layout.PRIOR_MEAN][i] + x[layout.TOTAL][i]
         return alpha if self.model.binary else math.nan
 
     @alpha.setter
@@ -157,9 +154,9 @@ class Physician(mesa.Agent):
     @property
     def beta(self) -> float:
         """Of the posterior Beta; NaN for a continuous outcome."""
-        x, i = self._x, self.index
-        prior = x[layout.PRIOR_STRENGTH, i] * (1 - x[layout.PRIOR_MEAN, i])
-        return prior + (x[layout.COUNT, i] - x[layout.TOTAL, i]) if self.model.binary else math.nan
+        x, i = self._lanes.x, self.index
+        prior = x[layout.PRIOR_STRENGTH][i] * (1 - x[layout.PRIOR_MEAN][i])
+        return prior + (x[layout.COUNT][i] - x[layout.TOTAL][i]) if self.model.binary else math.nan
 
     @beta.setter
     def beta(self, value: float) -> None:
@@ -176,12 +173,12 @@ class Physician(mesa.Agent):
     @property
     def familiarity(self) -> float:
         """The weight on the updated belief, against the prior."""
-        return self._x[layout.FAMILIARITY, self.index] if self._cohort.rules["mixes"] else 1.0
+        return self._lanes.x[layout.FAMILIARITY][self.index] if self._cohort.rules["mixes"] else 1.0
 
     @property
     def demand(self) -> float:
         """The threshold, less the pull of colleagues who use the treatment."""
-        return demand.py_func(self._x, self.model.settings.network.conformity, self.index)
+        return demand.py_func(self._cohort.x, self.model.settings.network.conformity, self.index)
 
     @property
     def exceedance(self) -> float:
@@ -199,5 +196,5 @@ class Physician(mesa.Agent):
     def colleagues(self) -> list["Physician"]:
         """Those whose outcomes this physician hears."""
         ties, everyone = self._cohort.ties, self.model.physicians
-        runs = ties.runs[slice(*ties.first_run[self.index :][:2])] if len(ties.runs) else []
+        runs: Any = ties.runs[slice(*ties.first_run[self.index :][:2])] if len(ties.runs) else []
         return [colleague for start, stop in runs for colleague in everyone[start:stop]]

@@ -2,8 +2,9 @@
 
 import itertools
 import secrets
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from functools import partial
+from operator import attrgetter, methodcaller
 from typing import Any
 
 import mesa
@@ -15,6 +16,7 @@ from adoption_sim.engine.seating import seat_ids
 from adoption_sim.engine.tasks import TRACED, Outcome, Task, outcome_of
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.kernel import layout, loop
+from adoption_sim.kernel.lanes import Lanes
 from adoption_sim.kernel.tally import mean_and_sd
 from adoption_sim.scenario import NO_POLICY, Scenario, limits
 from adoption_sim.scenario.fields import SECTIONS
@@ -26,7 +28,7 @@ KEYWORDS = {
 del KEYWORDS["file"]
 AGENT_REPORTS = ("alpha", "beta", "belief_mean", "adopted", "using")
 MODEL_REPORTS = ("period", "adopted", "using", "tried", "treated_share", "belief_mean", "belief_sd")
-BUILT_IN = {name: getattr(Physician, name) for name in ("treat", "give", "learn", "decide", "step")}
+BUILT_IN = {name: getattr(Physician, name) for name in ("treat", "learn", "decide", "step")}
 UNSET: Any = object()
 
 
@@ -62,14 +64,12 @@ class AdoptionModel(mesa.Model):
         self.batch = Batch(
             settings, settings.arms[policy], range(replicate, replicate + 1), traced=TRACED
         )
-        self.lanes = memoryview(self.batch.cohort.x)  # reads single numbers faster than NumPy
+        self.lanes = Lanes(self.batch.cohort)
         self.period = 0
-        self.physicians: Sequence[Physician] = [
-            agent(self, i) for i in range(settings.population.size)
-        ]
+        self.physicians = tuple(agent(self, i) for i in range(settings.population.size))
         self.datacollector = mesa.DataCollector(
             model_reporters={name: name for name in MODEL_REPORTS},
-            agent_reporters={name: name for name in AGENT_REPORTS if collect_agents},
+            agent_reporters={name: attrgetter(name) for name in AGENT_REPORTS if collect_agents},
         )
         self._run_period()
 
@@ -80,17 +80,25 @@ class AdoptionModel(mesa.Model):
             self._run_period()
 
     def _run_period(self) -> None:
-        cohort = self.batch.cohort
+        cohort, overridden = self.batch.cohort, self._overridden()
+
+        def everyone(method: str, step: int) -> None:
+            """Where no agent overrides a method, one compiled call does it for them all."""
+            if method in overridden:
+                self._one_by_one(method)
+            elif step:
+                cohort.do(step)
+
         self.batch.act()
         if self.period:
             cohort.treated = cohort.outcome = 0
-            self._everyone("treat", loop.TREAT, also="give")
+            everyone("treat", loop.TREAT)
         cohort.hear()
-        self._everyone("learn", loop.LEARN)
+        everyone("learn", loop.LEARN)
         cohort.do(loop.BELIEVE)
-        self._everyone("decide", loop.DECIDE)
+        everyone("decide", loop.DECIDE)
         if self.period:
-            self._everyone("step", 0)
+            everyone("step", 0)
         cohort.do(loop.TALLY)
         cohort.close()
         self.datacollector.collect(self)
@@ -99,21 +107,21 @@ class AdoptionModel(mesa.Model):
             if not hasattr(self.datacollector, "_collection_steps"):
                 self.steps += 1  # Mesa 3.3's batch_run reports the rows before `steps` only
 
-    def _everyone(self, method: str, step: int, also: str = "") -> None:
-        """Call the agents one by one if any overrides the method; else one compiled call does it."""
+    def _overridden(self) -> set[str]:
+        """By a subclass, or on a single agent."""
         kinds = [kind for kind in self.agent_types if issubclass(kind, Physician)]
-        if not any(
-            getattr(kind, name) is not BUILT_IN[name]
-            for kind in kinds
-            for name in {method, also or method}
-        ) and not any(method in vars(physician) for physician in self.physicians):
-            self.batch.cohort.do(step)
-            return
+        found = {
+            name for kind in kinds for name in BUILT_IN if getattr(kind, name) is not BUILT_IN[name]
+        }
+        return found | (BUILT_IN.keys() & set().union(*map(vars, self.physicians)))
+
+    def _one_by_one(self, method: str) -> None:
+        call = methodcaller(method)
         for physician in self.physicians:
-            if getattr(physician, method)() is not None:
+            if call(physician) is not None:
                 raise TypeError(
-                    f"{type(physician).__name__}.{method} returned a value, which would be ignored. "
-                    "Change the physician instead, as in `self.using = ...`."
+                    f"{type(physician).__name__}.{method} returned a value, which would be "
+                    "ignored. Change the physician instead, as in `self.using = ...`."
                 )
 
     def register_agent(self, agent: mesa.Agent) -> None:

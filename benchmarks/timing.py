@@ -9,7 +9,8 @@ import numpy as np
 
 def best_time(job: Callable[[], Any]) -> tuple[float, Any]:
     """The least of several runs after one that warms up, and the job's answer."""
-    answer, times = job(), []
+    answer = job()
+    times: list[float] = []
     time.sleep(0.2)  # another library's threads may still be spinning
     while answer is not None and len(times) < 50 and (len(times) < 2 or sum(times) < 1):
         start = time.perf_counter()

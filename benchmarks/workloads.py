@@ -84,7 +84,7 @@ EVERYTHING = (NETWORK | MEMORY | UNCERTAIN | SHARES) | {
         {"kind": "registry", "at": 12, "credibility": 0.002},
     ],
 }
-_FAR = {
+_FAR: dict[str, dict[str, Any]] = {
     "one default replicate": {"replicates": 1},
     "10 physicians × 20,000 replicates": TINY,
     "the same, uncertain effect": TINY | UNCERTAIN,

@@ -1,3 +1,4 @@
+import copy
 import gc
 import inspect
 import weakref
@@ -124,7 +125,7 @@ def test_overrides_of_treat_learn_and_step_run():
 def test_the_order_in_which_agents_act_changes_nothing():
     class Shuffled(AdoptionModel):
         def step(self):
-            self.random.shuffle(self.physicians)
+            self.physicians = self.random.sample(self.physicians, len(self.physicians))
             super().step()
 
     class OneByOne(Physician):
@@ -159,6 +160,24 @@ def test_a_verdict_that_is_only_returned_is_not_silently_dropped():
 
     with pytest.raises(TypeError, match=r"Returning\.decide returned"):
         AdoptionModel(small(), agent=Returning)
+
+
+def test_a_method_replaced_on_one_agent_runs():
+    model = AdoptionModel(**CERTAIN)
+    model.physicians[1].learn = lambda: None
+    model.run_model()
+    assert model.agents.get("belief_mean") == [0.8, 0.5]
+
+
+def test_a_copy_of_a_model_goes_on_by_itself():
+    events = [{"kind": "change", "at": 3, "set": {"treatment.standard": 0.8}}]
+    model = AdoptionModel(small(network={"kind": "ring"}, events=events))
+    model.step()
+    twin, before = copy.deepcopy(model), model.agents.get("alpha")
+    twin.run_model()
+    assert model.agents.get("alpha") == before
+    model.run_model()
+    assert model.agents.get("alpha") == twin.agents.get("alpha") != before
 
 
 def test_a_model_is_freed():

@@ -47,11 +47,15 @@ def update(
     asked = [] if threshold is None else [f"P(effect > {threshold:g})"]
     show_table(["", "belief", "mean", "95% interval", *asked], rows)
     if figure:
+        from matplotlib.figure import Figure
+
         from adoption_sim.plots.beliefs import plot_update
         from adoption_sim.plots.style import save_figure
 
         stem = figure.with_suffix("") if figure.suffix in (".png", ".svg") else figure
         if not overwrite and any(Path(f"{stem}.{kind}").exists() for kind in ("png", "svg")):
             raise InputError(f"{stem}.png or .svg: already exists. Rename it, or give --overwrite.")
-        save_figure(plot_update(*beliefs.values(), threshold).figure, stem)
+        drawing = Figure((7.5, 4.2), layout="constrained")
+        plot_update(beliefs["prior"], beliefs["posterior"], threshold, drawing.subplots())
+        save_figure(drawing, stem)
         say(f"Drew {stem}.png and {stem}.svg")

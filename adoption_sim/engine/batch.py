@@ -3,7 +3,6 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import Any
 
 import numpy as np
 
@@ -109,7 +108,7 @@ class Batch:
             self.cohort.run_to(stop)
 
 
-def _rules(scenario: Scenario, size: int) -> Any:
+def _rules(scenario: Scenario, size: int) -> np.ndarray:
     decision, memory, network = scenario.decision, scenario.memory, scenario.network
     settings = {
         "binary": scenario.treatment.binary,
@@ -129,7 +128,7 @@ def _rules(scenario: Scenario, size: int) -> Any:
         "size": size,
         "practice": network.degree + 1 if network.kind == "practices" else 0,
     }
-    rules = np.zeros(1, layout.RULES)[0]
+    rules = np.zeros(1, layout.RULES)
     for name, value in settings.items():
         rules[name] = value
     return rules

@@ -8,6 +8,7 @@ import numpy as np
 from adoption_sim.engine import variation
 from adoption_sim.engine.seating import listed_order, seat, seat_ids
 from adoption_sim.errors import InputError
+from adoption_sim.inputs.physicians import Panel
 from adoption_sim.kernel.random import branches, draws, replicate_keys
 from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.scenario.groups import Stratum
@@ -91,16 +92,23 @@ def _settings(
         stated = stratum.settings[name]
         mean, sd = (stated.mean, stated.sd) if isinstance(stated, Spread) else (stated, 0)
         sd = stratum.settings["heterogeneity"] if name == "prior_mean" else sd
-        value = np.nan if mean is None else float(mean)
+        value: Any = np.nan if mean is None else float(mean)
         own = panel.settings[name][rows] if panel and name in panel.settings else None
         if sd and (own is None or np.isnan(own).any()):
             value = family(draws(keys, name, gaussian=True), mean, sd)
         found[name] = value if own is None else np.where(np.isnan(own), value, own)
+    return _with_strength(found, panel, rows, treatment.outcome_sd)
+
+
+def _with_strength(
+    found: dict[str, Any], panel: Panel | None, rows: np.ndarray | None, outcome_sd: float | None
+) -> dict[str, Any]:
+    """Turn priors that are stated by their SD into strengths."""
     sd = found.pop("prior_sd")
     if panel and "prior_strength" in panel.settings:  # a row's own strength beats a stated SD
         sd = np.where(np.isnan(panel.settings["prior_strength"][rows]), sd, np.nan)
     if not np.isnan(sd).all():
-        strength = _strength(found["prior_mean"], sd, treatment.outcome_sd)
+        strength = _strength(found["prior_mean"], sd, outcome_sd)
         found["prior_strength"] = np.where(np.isnan(sd), found["prior_strength"], strength)
     return found
 

@@ -1,5 +1,7 @@
 """Whom an action reaches: chosen once, from where things stand at its start."""
 
+from typing import Any
+
 import numpy as np
 
 from adoption_sim.belief import Belief
@@ -14,7 +16,7 @@ def reached(
     scenario: Scenario, scheduled: Scheduled, cohort: Cohort, group: np.ndarray | None
 ) -> np.ndarray:
     action = scheduled.action
-    eligible = np.full(cohort.shape, True)
+    eligible: Any = np.full(cohort.shape, True)
     if action.group is not None:
         eligible = group == scenario.group_names.index(action.group)
     count = number_reached(scenario, action)

@@ -34,10 +34,15 @@ BOOKMARKS = np.dtype(
 _thread = threading.local()
 
 
+def blank_bookmarks() -> np.ndarray:
+    """Two tables: for who is treated, and for outcomes. The last row of each is working space."""
+    return np.zeros((2, ROWS + 1), BOOKMARKS)
+
+
 def bookmarks() -> np.ndarray:
-    """This thread's tables, for who is treated and for outcomes. A last row is working space."""
+    """This thread's own."""
     if not hasattr(_thread, "bookmarks"):
-        _thread.bookmarks = np.zeros((2, ROWS + 1), BOOKMARKS)
+        _thread.bookmarks = blank_bookmarks()
     return _thread.bookmarks
 
 

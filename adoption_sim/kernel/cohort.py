@@ -60,24 +60,29 @@ class Cohort:
     def __init__(
         self,
         keys: np.ndarray,
-        rules: Any,
+        rulebook: np.ndarray,
         familiarity: np.ndarray,
         ties: Ties,
         records: loop.Records,
     ) -> None:
         self.shape, self.keys = keys.shape, keys.reshape(-1)
-        self.rules, self.table, self.ties, self.records = rules, familiarity, ties, records
+        self.rulebook, self.table, self.ties, self.records = rulebook, familiarity, ties, records
         self.period = 0  # the one that is under way, or next
         self.effect = np.zeros((len(keys), 1))  # the truth now, undiluted, in each replicate
         self.x = _columns(keys.size)
         self.x[layout.ADOPTED_AT] = np.inf
         self.x[layout.BAR] = np.nan
-        if rules["mixes"]:
+        if self.rules["mixes"]:
             self.x[layout.PRIOR_THRESHOLD] = np.nan
-        self.said = np.zeros((3, keys.size + len(keys) if rules["connected"] else 0))
+        self.said = np.zeros((3, keys.size + len(keys) if self.rules["connected"] else 0))
         self.most_colleagues = int(ties.colleagues.max(initial=0))
         self.pools: dict[int, Pool] = defaultdict(Pool)
         self.threads: tuple[Executor, int] | None = None
+
+    @property
+    def rules(self) -> Any:
+        """The settings that everyone shares: a record of `layout.RULES`."""
+        return self.rulebook[0]
 
     @property
     def outcome_sd(self) -> float | None:

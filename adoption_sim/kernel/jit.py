@@ -28,8 +28,7 @@ inlined = _compiler(_nrt=False, no_cfunc_wrapper=True, forceinline=True)
 allocating = _compiler(_nrt=True, no_cfunc_wrapper=True)
 
 
-@intrinsic
-def each(typing: Any, start: Any, stop: Any) -> Any:
+def _each(typing: Any, start: Any, stop: Any) -> Any:
     """`range(start, stop)` for a loop that should vectorise.
 
     Its indexes are unsigned, so Numba skips the check for negative ones, and the calling function
@@ -42,3 +41,6 @@ def each(typing: Any, start: Any, stop: Any) -> Any:
         return context.get_function(range, unsigned)(builder, ends)
 
     return unsigned, generate
+
+
+each: Callable[[Any, Any], range] = intrinsic(_each)  # type: ignore[assignment]

@@ -1,12 +1,14 @@
 """SciPy's own special functions, callable from compiled code that can still be cached."""
 
+from typing import Any
+
 import llvmlite.binding
 from numba import types
 from numba.extending import get_cython_function_address
 from scipy.special import cython_special
 
 
-def _from_scipy(name: str, arguments: int) -> types.ExternalFunction:
+def _from_scipy(name: str, arguments: int) -> Any:
     """Link by symbol name: an address would change between runs and defeat Numba's cache."""
     signature = f'"double ({"double, " * arguments}int '
     exported = next(

@@ -13,6 +13,7 @@ from adoption_sim.kernel.layout import (
     BELIEF_SUM,
     CONVINCED,
     COUNTS,
+    LUCK,
     MANDATE,
     N_ADOPTED,
     N_PATIENTS,
@@ -23,6 +24,7 @@ from adoption_sim.kernel.layout import (
     TREATED,
     TRIED,
     USING,
+    VERDICT,
 )
 from adoption_sim.kernel.physician import is_using
 
@@ -45,23 +47,27 @@ def tally(x: np.ndarray, centre: float, sums: np.ndarray, lo: int, hi: int) -> N
         adopted += x[ADOPTED_AT, i] < np.inf
         using += x[USING, i] > 0
         tried += x[TRIED, i] > 0
-        treated += np.int32(x[TREATED, i])
-        patients += np.int32(x[PATIENTS, i])
+        treated += int(np.int32(x[TREATED, i]))  # 32 bits vectorise on any processor
+        patients += int(np.int32(x[PATIENTS, i]))
     sums[N_ADOPTED], sums[N_USING], sums[N_TRIED] = adopted, using, tried
     sums[N_TREATED], sums[N_PATIENTS] = treated, patients
-    # Four running sums keep the processor busy, in an order that is the same on every machine.
-    beliefs = x[BELIEF, lo:hi]
-    s0 = s1 = s2 = s3 = q0 = q1 = q2 = q3 = 0.0
-    fours = len(beliefs) // 4
-    for four in range(fours):
-        d0, d1 = beliefs[4 * four] - centre, beliefs[4 * four + 1] - centre
-        d2, d3 = beliefs[4 * four + 2] - centre, beliefs[4 * four + 3] - centre
-        s0, s1, s2, s3 = s0 + d0, s1 + d1, s2 + d2, s3 + d3
-        q0, q1, q2, q3 = q0 + d0 * d0, q1 + d1 * d1, q2 + d2 * d2, q3 + d3 * d3
-    for i in each(4 * fours, len(beliefs)):
-        d0 = beliefs[i] - centre
-        s0, q0 = s0 + d0, q0 + d0 * d0
-    sums[BELIEF_SUM], sums[BELIEF_SQUARES] = (s0 + s1) + (s2 + s3), (q0 + q1) + (q2 + q3)
+    # The order of these sums is fixed, and the same on every machine. Folding the lanes eight
+    # deep first lets vectors do most of the work.
+    eighth = (hi - lo) // 8
+    beliefs, parts, part_squares = x[BELIEF, lo:hi], x[LUCK, lo:hi], x[VERDICT, lo:hi]
+    for i in each(0, eighth):
+        total = squares = 0.0
+        for layer in range(8):
+            gap = beliefs[i + np.uint64(layer * eighth)] - centre
+            total, squares = total + gap, squares + gap * gap
+        parts[i], part_squares[i] = total, squares
+    total = squares = 0.0
+    for i in each(0, eighth):
+        total, squares = total + parts[i], squares + part_squares[i]
+    for i in each(8 * eighth, hi - lo):
+        gap = beliefs[i] - centre
+        total, squares = total + gap, squares + gap * gap
+    sums[BELIEF_SUM], sums[BELIEF_SQUARES] = total, squares
 
 
 @compiled

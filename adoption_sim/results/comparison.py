@@ -25,7 +25,7 @@ def standard_error(values: np.ndarray) -> np.ndarray:
 
 
 def increments(runs: dict[str, np.ndarray], economics: Economics | None) -> dict[str, np.ndarray]:
-    """Each replicate's differences from no policy. Arrays are [policy, replicate], no policy first."""
+    """Differences from no policy. Arrays are [policy, replicate], with no policy first."""
     gain, cost = (runs[name] - runs[name][0] for name in ("discounted_gain", "discounted_cost"))
     return {
         "extra_successes": runs["successes"] - runs["successes"][0],

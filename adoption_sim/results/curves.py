@@ -29,7 +29,7 @@ class Curves:
         self.sizes = np.array([cell.population.size, *groups])  # everyone, then each group
         self.tabled = cell.replicates > cell.population.size + 1
         kept = min(cell.replicates, cell.population.size + 1)
-        self.sums = {
+        self.sums: dict[str, np.ndarray] = {
             "counts": np.zeros((periods, len(self.sizes), layout.COUNTS)),
             "beliefs": np.zeros((periods, 2)),
             "practices": np.zeros((periods, len(PRACTICES))),

@@ -39,7 +39,8 @@ def check(cell: "Scenario") -> None:
     if cell.population.size > limits.HELD_PHYSICIANS and not cell.separable:
         raise Mistake(
             "population.size",
-            f"with a network, a registry or a reach below 1 the limit is {limits.HELD_PHYSICIANS:,}.",
+            f"the limit is {limits.HELD_PHYSICIANS:,} with a network, a registry or a reach "
+            "below 1. Use fewer physicians.",
         )
 
 

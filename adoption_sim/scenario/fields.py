@@ -141,7 +141,7 @@ def varying(bounds: Bounds) -> Callable[[Any], Any]:
         smallest = math.sqrt(mean % 1 * (1 - mean % 1))
         if bounds.whole and sd < smallest - 1e-12:
             raise ValueError(
-                f"whole numbers with mean {mean:g} have an SD of at least {smallest:.4g}, not {sd:g}."
+                f"counts with mean {mean:g} have an SD of at least {smallest:.4g}, not {sd:g}."
             )
         return spread
 
@@ -221,7 +221,7 @@ def flatten(table: Mapping[str, Any], is_value: Callable[[Mapping[str, Any]], bo
     """Dotted keys for nested tables: TOML nests a key such as a.b unless it is in quotes."""
     if not isinstance(table, Mapping):
         raise ValueError(f"must be a table of settings, not {table!r}.")
-    flat = {}
+    flat: dict[str, Any] = {}
     for key, value in table.items():
         if isinstance(value, Mapping) and value and not is_value(value):
             flat |= {f"{key}.{inner}": item for inner, item in flatten(value, is_value).items()}

@@ -27,7 +27,7 @@ def _scan(
 
     def period(state: Any, key: Any) -> Any:
         count, total, using, adopted = state
-        n = patients
+        n: Any = patients
         if share < 1:
             key, other = jax.random.split(key)
             u = jax.random.uniform(other, mean.shape)

@@ -35,7 +35,10 @@ def compiled(
             return 1 - betainc(total, strength - total, threshold, 0)
         return 0.5 * math.erfc((threshold * strength - total) / (sigma * math.sqrt(2 * strength)))
 
-    @numba.njit(parallel=True, error_model="numpy")
+    together = tied or pooled
+    over_physicians = numba.prange if together else range
+
+    @numba.njit(parallel=together, error_model="numpy")
     def loop(
         who: Any, starts: Any, peers: Any, size: int, news: Any, knots: Any, fade: Any, numbers: Any
     ) -> Any:
@@ -48,7 +51,7 @@ def compiled(
         prior, sums = np.zeros(lanes if memory else 0), np.zeros((lanes // size, 2))
         curve = np.zeros((len(news), 2))
         for period in range(len(news)):
-            for i in numba.prange(lanes if period else 0):
+            for i in over_physicians(lanes if period else 0):
                 treated = patients[i]
                 if not using[i]:
                     if gives_up and total[i] - count[i] * standard < -limit * math.sqrt(count[i]):
@@ -67,7 +70,7 @@ def compiled(
                     sums[r, 0] = n[r * size : (r + 1) * size].sum()
                     sums[r, 1] = won[r * size : (r + 1) * size].sum()
             ever = now = 0
-            for i in numba.prange(lanes):
+            for i in over_physicians(lanes):
                 peer_n = peer_won = users = 0.0
                 threshold, told_n, told_won = demands[i], news[period, 0], news[period, 1]
                 if tied:
@@ -112,10 +115,23 @@ def compiled(
                 adopted[i] |= using[i]
                 ever += adopted[i]
                 now += using[i]
-            curve[period, 0], curve[period, 1] = ever / lanes, now / lanes
+            curve[period, 0], curve[period, 1] = ever, now
         return curve
 
-    return loop
+    @numba.njit(parallel=True)
+    def in_blocks(
+        who: Any, starts: Any, peers: Any, size: int, news: Any, knots: Any, fade: Any, numbers: Any
+    ) -> Any:
+        """Unconnected physicians go through every period a block at a time, within the cache."""
+        a, b, c, d, e, f, g = who
+        curves = np.zeros((-(-len(a) // 500), len(news), 2))
+        for block in numba.prange(len(curves)):
+            s = slice(500 * block, 500 * block + 500)
+            some = (a[s], b[s], c[s], d[s], e[s], f[s], g[s])
+            curves[block] = loop(some, starts, peers, size, news, knots, fade, numbers)
+        return curves.sum(axis=0)
+
+    return loop if together else in_blocks
 
 
 def run(cell: Scenario, rng: np.random.Generator) -> np.ndarray:
@@ -140,7 +156,7 @@ def run(cell: Scenario, rng: np.random.Generator) -> np.ndarray:
         network.conformity != 0,
     )
     numbers = (treatment.standard, sigma, decision.give_up * sigma, decision.inertia)
-    return loop(
+    counts = loop(
         tuple(who),
         heard.indptr.astype(np.uint32),
         heard.indices.astype(np.uint32),
@@ -150,3 +166,4 @@ def run(cell: Scenario, rng: np.random.Generator) -> np.ndarray:
         np.array(memory.retention),
         (*numbers, network.weight, everyone, network.conformity, memory.lag),
     )
+    return counts / len(who.mean)

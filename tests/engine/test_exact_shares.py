@@ -9,7 +9,7 @@ from scipy import stats
 
 from adoption_sim import Scenario, simulate
 
-# alpha, beta, effect, threshold, patients, trial_share, periods, confidence, give_up; adopted, using
+# alpha, beta, effect, threshold, patients, trial_share, periods, confidence, give_up; shares
 KNOWN = [
     ((1, 20, 0.7, 0.5, 1, 1, 50, None, math.inf), (0.59517, 0.56918)),
     ((1, 4, 0.7, 0.6, 1, 1, 10, None, math.inf), (0.26589, 0.14931)),

@@ -66,9 +66,10 @@ def test_two_beliefs_mix_the_mean_and_the_probability(confidence):
     weight = np.interp(PERIODS, *np.transpose(table))
     mean = weight * (2 + PERIODS) / (10 + PERIODS) + (1 - weight) * 0.2
     chance = weight * stats.beta.sf(0.3, 2 + PERIODS, 8) + (1 - weight) * stats.beta.sf(0.3, 2, 8)
-    assert pytest.approx(
-        np.array([weight, mean, chance])
-    ) == rows[["familiarity", "belief_mean", "exceedance"]].to_numpy().T
+    assert (
+        pytest.approx(np.array([weight, mean, chance]))
+        == rows[["familiarity", "belief_mean", "exceedance"]].to_numpy().T
+    )
     assert rows["using"].tolist() == (chance > confidence).tolist()
 
 

@@ -75,7 +75,7 @@ def test_a_tie_does_not_convince():
 
 
 def test_a_probability_that_cannot_be_computed_is_not_read_as_no():
-    with pytest.raises(InputError, match="cannot|extreme"):
+    with pytest.raises(InputError, match="too extreme"):
         decisions(np.array([np.nan]), np.array([1.0]), 0.5, 0.8)
 
 

@@ -90,8 +90,19 @@ def histories():
 
 @pytest.mark.parametrize(
     "shift",
-    [(1, 0, 0, 0), (0, 1, 0, 0), (0, 0, 1, 0), (0, 0, 0, 1), (0, 2, 0, 0), (0, 0, 0, 64)]
-    + [(0, 1, 0, -1), (0, 0, 1, -1), (0, 1, -1, 0), (1, 0, -1, 0), (0, 1, 1, 1)],
+    [
+        (1, 0, 0, 0),
+        (0, 1, 0, 0),
+        (0, 0, 1, 0),
+        (0, 0, 0, 1),
+        (0, 2, 0, 0),
+        (0, 0, 0, 64),
+        (0, 1, 0, -1),
+        (0, 0, 1, -1),
+        (0, 1, -1, 0),
+        (1, 0, -1, 0),
+        (0, 1, 1, 1),
+    ],
 )
 def test_draws_are_independent_across_seeds_periods_replicates_and_physicians(histories, shift):
     for first in histories:

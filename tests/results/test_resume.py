@@ -16,7 +16,9 @@ from adoption_sim.engine import tasks
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 LONG = """
-replicates = 1200
+replicates = 3000
+[population]
+size = 300
 [treatment]
 effect = { mean = 0.6, sd = 0.05 }
 [[policies]]
@@ -153,7 +155,7 @@ def test_a_second_run_is_kept_out_until_the_first_is_killed(long, tmp_path):
 
 
 @posix
-@pytest.mark.parametrize("room", [200_000, 500_000])
+@pytest.mark.parametrize("room", [600_000, 1_000_000])
 def test_a_full_disk_gives_a_message_and_loses_nothing(long, tmp_path, room):
     import resource
 

@@ -64,9 +64,10 @@ def test_curves_and_bands_equal_numpys_over_the_replicates(size, replicates):
             people["adopted_at"].to_numpy().reshape(replicates, -1, 1) <= np.arange(13)
         ).mean(axis=1)
         expected = [adopted.mean(axis=0), *np.percentile(adopted, [5, 95], axis=0)]
-        assert pytest.approx(
-            np.array(expected)
-        ) == curves[["adopted", "adopted_low", "adopted_high"]].to_numpy().T
+        assert (
+            pytest.approx(np.array(expected))
+            == curves[["adopted", "adopted_low", "adopted_high"]].to_numpy().T
+        )
         using = people.groupby("replicate")["using"].mean()
         assert curves[["using_low", "using_high"]].iloc[-1].tolist() == pytest.approx(
             np.percentile(using, [5, 95])

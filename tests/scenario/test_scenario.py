@@ -264,7 +264,13 @@ def test_a_saved_scenario_takes_its_tables_and_graph_along(tmp_path, outcome):
     assert_same(simulate(again, physicians=True), simulate(scenario, physicians=True))
 
 
-TEXT = '# Zoë\nperiods = 5\n[population]\nfile = "people.csv"\n[sweep]\ntreatment.effect = [0.6, 0.7]\n'
+TEXT = """# Zoë
+periods = 5
+[population]
+file = "people.csv"
+[sweep]
+treatment.effect = [0.6, 0.7]
+"""
 
 
 @pytest.mark.parametrize("saved", [TEXT.encode(), TEXT.replace("\n", "\r\n").encode("utf-8-sig")])
