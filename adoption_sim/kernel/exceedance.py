@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.kernel.jit import compiled, each, inlined
+from adoption_sim.kernel.jit import compiled, each, flag, inlined
 from adoption_sim.kernel.layout import (
     BAR,
     BAR_Z,
@@ -146,7 +146,7 @@ def judge_exceedance(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
         for i in each(lo, hi):
             mean, strength, count = x[PRIOR_MEAN, i], x[PRIOR_STRENGTH, i], x[COUNT, i]
             lead = posterior_mean(mean, strength, count, x[TOTAL, i]) - demand(x, conformity, i)
-            x[VERDICT, i] = lead * math.sqrt(strength + count) > sigma * x[BAR_Z, i]
+            x[VERDICT, i] = flag(lead * math.sqrt(strength + count) > sigma * x[BAR_Z, i])
         return
     unsure = 0
     for i in each(lo, hi):

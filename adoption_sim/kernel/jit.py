@@ -28,6 +28,12 @@ inlined = _compiler(_nrt=False, no_cfunc_wrapper=True, forceinline=True)
 allocating = _compiler(_nrt=True, no_cfunc_wrapper=True)
 
 
+@inlined
+def flag(condition: Any) -> float:
+    """A truth as the state stores it. In a vector this is a mask, and a cast is far slower."""
+    return 1.0 if condition else 0.0
+
+
 def _each(typing: Any, start: Any, stop: Any) -> Any:
     """`range(start, stop)` for a loop that should vectorise.
 

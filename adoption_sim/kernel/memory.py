@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.kernel.jit import compiled, each
+from adoption_sim.kernel.jit import compiled, each, flag
 from adoption_sim.kernel.layout import (
     COUNT,
     FAMILIARITY,
@@ -25,7 +25,7 @@ def remember(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
     for i in each(lo, hi):
         waiting = x[WAITING, i] + x[WAITING + 2, i] + x[WAITING + 4, i]
         arriving = x[TREATED, i] + weight * x[PEER_TREATED, i] + x[NEWS_COUNT, i]
-        x[VERDICT, i] = waiting + arriving >= lag
+        x[VERDICT, i] = flag(waiting + arriving >= lag)
     admitted = x[VERDICT]
     for part in range(2):  # the count, then the total
         known = x[COUNT + part]
@@ -61,4 +61,5 @@ def familiarise(x: np.ndarray, table: np.ndarray, lo: int, hi: int) -> None:
             slope = (table[row + 1, 1] - weight) / (table[row + 1, 0] - count)
         for i in each(lo, hi):
             beyond, earlier = x[COUNT, i] - count, x[FAMILIARITY, i]
-            x[FAMILIARITY, i] = weight + slope * beyond if beyond >= 0 else earlier
+            here = flag(beyond >= 0)
+            x[FAMILIARITY, i] = here * (weight + slope * beyond) + (1 - here) * earlier

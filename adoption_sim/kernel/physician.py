@@ -10,7 +10,7 @@ import numpy as np
 
 from adoption_sim.kernel.binomial import draw_binomials
 from adoption_sim.kernel.exceedance import demand, judge_exceedance, posterior_mean
-from adoption_sim.kernel.jit import compiled, each, inlined
+from adoption_sim.kernel.jit import compiled, each, flag, inlined
 from adoption_sim.kernel.layout import (
     BELIEF,
     CONVINCED,
@@ -78,7 +78,7 @@ def choose(
             lo,
         )
         for i in each(lo, hi):
-            drawn, certain = x[OUTCOME, i], x[TREATED, i]
+            drawn, certain = x[OUTCOME, i], x[PATIENTS, i] * x[VERDICT, i]
             x[TREATED, i] = drawn if (x[VERDICT, i] > 0) & (x[VERDICT, i] < 1) else certain
 
 
@@ -144,7 +144,7 @@ def decide(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
     else:
         for i in each(lo, hi):
             bar = demand(x, conformity, i) - inertia * x[CONVINCED, i]
-            x[VERDICT, i] = x[BELIEF, i] > bar + TIE
-    stays = not rules.reversible
+            x[VERDICT, i] = flag(x[BELIEF, i] > bar + TIE)
+    stays = flag(not rules.reversible)
     for i in each(lo, hi):
-        x[CONVINCED, i] = (x[VERDICT, i] > 0) | (stays & (x[CONVINCED, i] > 0))
+        x[CONVINCED, i] = max(x[VERDICT, i], stays * x[CONVINCED, i])

@@ -37,8 +37,8 @@ def branch(key: Any, number: int) -> Any:
 
 @inlined
 def uniform(bits: Any) -> float:
-    """Strictly between 0 and 1."""
-    return (np.int64(bits >> U(12)) + 0.5) * 2.0**-52
+    """Strictly between 0 and 1. The bits become a float's own, which any vector unit can do."""
+    return U(bits >> U(12) | U(0x3FF << 52)).view(np.float64) - (1 - 2.0**-53)  # type: ignore
 
 
 @inlined

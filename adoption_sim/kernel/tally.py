@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.kernel.jit import compiled, each, inlined
+from adoption_sim.kernel.jit import compiled, each, flag, inlined
 from adoption_sim.kernel.layout import (
     ADOPTED_AT,
     BELIEF,
@@ -34,10 +34,11 @@ def settle(x: np.ndarray, period: int, lo: int, hi: int) -> None:
     """Make the period's decisions a matter of record."""
     for i in each(lo, hi):
         convinced = x[CONVINCED, i]
-        x[USING, i] = is_using(convinced, x[MANDATE, i])
-        x[ADOPTED_AT, i] = min(x[ADOPTED_AT, i], period if convinced > 0 else np.inf)
+        x[USING, i] = flag(is_using(convinced, x[MANDATE, i]))
+        # Adding zero makes this a plain store: a masked one is slow on some processors.
+        x[ADOPTED_AT, i] = min(x[ADOPTED_AT, i], period if convinced > 0 else np.inf) + 0.0
     for i in each(lo, hi):
-        x[TRIED, i] = (x[TRIED, i] > 0) | (x[TREATED, i] > 0)
+        x[TRIED, i] = flag((x[TRIED, i] > 0) | (x[TREATED, i] > 0))
 
 
 @inlined
