@@ -4,9 +4,9 @@ from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from adoption_sim.findings import Finding, findings
+from adoption_sim.findings.grid import Where
 from adoption_sim.results import folder
-from adoption_sim.results.findings import Finding, findings
-from adoption_sim.results.findings_grid import Where
 from adoption_sim.results.tables import Tables
 
 if TYPE_CHECKING:

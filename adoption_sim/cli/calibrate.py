@@ -87,7 +87,7 @@ def _write(found: "Calibration", folder: "Folder") -> None:
 
 
 def _show(found: "Calibration") -> None:
-    from adoption_sim.studies.calibrate_rivals import NAMES
+    from adoption_sim.studies.calibrate.rivals import NAMES
 
     held = int(found.fit["held_out"].sum())
     say(f"Fitted to {len(found.fit) - held} rows of {found.measure}, with {held} held out.\n")

@@ -1,9 +1,9 @@
 """A run's results, as the terminal shows them."""
 
 from adoption_sim.cli.terminal import say, show_table
-from adoption_sim.results.findings import findings
-from adoption_sim.results.findings_tables import digests
-from adoption_sim.results.findings_words import shortened
+from adoption_sim.findings import findings
+from adoption_sim.findings.tables import digests
+from adoption_sim.findings.words import shortened
 from adoption_sim.results.tables import Tables
 
 MOST_ROWS = 25

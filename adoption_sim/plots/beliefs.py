@@ -6,10 +6,10 @@ from matplotlib.axes import Axes
 
 from adoption_sim.belief import Belief
 from adoption_sim.engine import timeline
+from adoption_sim.findings import words
+from adoption_sim.findings.grid import Grid, rows, spaced
 from adoption_sim.plots import parts
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, ordered_colours, tidy
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, rows, spaced
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
 

@@ -6,10 +6,10 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from adoption_sim.findings.words import SHARES
 from adoption_sim.plots.parts import fitted, footnote, legend, periods_on_x, scale_y
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
-from adoption_sim.results.findings_words import SHARES
-from adoption_sim.studies.calibrate_rivals import NAMES
+from adoption_sim.studies.calibrate.rivals import NAMES
 
 if TYPE_CHECKING:
     from adoption_sim.studies.calibrate import Calibration

@@ -8,10 +8,10 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from adoption_sim.errors import InputError
+from adoption_sim.findings import words
+from adoption_sim.findings.grid import Grid, Where, rows, spaced
 from adoption_sim.plots import parts
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, tidy
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, Where, rows, spaced
 from adoption_sim.results.tables import Tables
 
 MEASURES = ("adopted", "using", "tried", "treated_share", "belief_mean", "belief_sd")

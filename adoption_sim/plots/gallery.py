@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 
 from matplotlib.figure import Figure
 
+from adoption_sim.findings import words
+from adoption_sim.findings.choice import Choice
+from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.plots import beliefs, curves, policies, sweep
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_choice import Choice
-from adoption_sim.results.findings_grid import Grid, rows
 from adoption_sim.results.tables import Tables
 
 

@@ -10,9 +10,9 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from adoption_sim.errors import InputError, suggest
+from adoption_sim.findings import words
+from adoption_sim.findings.grid import Grid, rows, spaced
 from adoption_sim.plots.style import GREY, PALETTE, ordered_colours, plain
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, rows, spaced
 from adoption_sim.scenario import NO_POLICY, Scenario
 
 MOST_ORDERED, MOST_NAMED = 8, 13  # lines that can be told apart

@@ -5,11 +5,11 @@ import pandas as pd
 from matplotlib.axes import Axes
 
 from adoption_sim.errors import InputError
+from adoption_sim.findings import words
+from adoption_sim.findings.grid import Grid, Where, in_order, margin, rows, worth
 from adoption_sim.plots import parts
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
 from adoption_sim.plots.sweep import bars_size
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, Where, in_order, margin, rows, worth
 from adoption_sim.results.information import FEWEST, given_effect
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import NO_POLICY

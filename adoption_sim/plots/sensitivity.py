@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
+from adoption_sim.findings import words
 from adoption_sim.plots.parts import check_measure, fitted, footnote, legend
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
-from adoption_sim.results import findings_words as words
 
 if TYPE_CHECKING:
     from adoption_sim.studies.sensitivity import Sensitivity

@@ -7,9 +7,8 @@ from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings import findings
-from adoption_sim.results.findings_tables import digests
+from adoption_sim.findings import findings, words
+from adoption_sim.findings.tables import digests
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario.record import listing
 

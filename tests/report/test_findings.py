@@ -8,10 +8,10 @@ from scipy import stats
 from shown import policy, small
 
 from adoption_sim.cli.summary import show_summary
-from adoption_sim.results.findings_choice import Choice
-from adoption_sim.results.findings_grid import Grid
-from adoption_sim.results.findings_tables import digests
-from adoption_sim.results.findings_words import number, percent
+from adoption_sim.findings.choice import Choice
+from adoption_sim.findings.grid import Grid
+from adoption_sim.findings.tables import digests
+from adoption_sim.findings.words import number, percent
 
 # Nobody uses it unless told to, and then all 20 × 10 × 8 = 1,600 patients get it.
 IDLE = {"population": {"trial_share": 0, "heterogeneity": 0}}

@@ -12,7 +12,7 @@ from adoption_sim import InputError, Result, Scenario, calibrate, simulate
 from adoption_sim.cli import app
 from adoption_sim.cli.init import EXAMPLES
 from adoption_sim.studies import ranges
-from adoption_sim.studies.calibrate_rivals import bass_curve, fit_bass
+from adoption_sim.studies.calibrate.rivals import bass_curve, fit_bass
 
 STRENGTH, SHARE, MEAN = (f"population.{k}" for k in ("prior_strength", "trial_share", "prior_mean"))
 

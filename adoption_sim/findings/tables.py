@@ -6,10 +6,10 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_choice import Choice
-from adoption_sim.results.findings_grid import Grid, margin, spaced
-from adoption_sim.results.findings_words import number, percent
+from adoption_sim.findings import words
+from adoption_sim.findings.choice import Choice
+from adoption_sim.findings.grid import Grid, margin, spaced
+from adoption_sim.findings.words import number, percent
 from adoption_sim.results.tables import Tables
 
 

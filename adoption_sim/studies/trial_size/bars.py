@@ -8,7 +8,7 @@ from scipy.special import betaln, ndtr, ndtri
 
 from adoption_sim.belief import Belief
 from adoption_sim.kernel.layout import TIE
-from adoption_sim.studies.trial_size_panel import Clinicians
+from adoption_sim.studies.trial_size.panel import Clinicians
 
 TWO_ARM_WEIGHT = 0.25  # N patients in two equal arms estimate the difference as well as N/4 in one
 

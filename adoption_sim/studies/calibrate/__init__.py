@@ -15,11 +15,9 @@ from adoption_sim.inputs.table import Source
 from adoption_sim.results.curves import BAND
 from adoption_sim.results.run import check
 from adoption_sim.scenario import Scenario
-from adoption_sim.studies import calibrate_chance as chance
-from adoption_sim.studies import calibrate_notes as notes
-from adoption_sim.studies import calibrate_rivals as rivals
 from adoption_sim.studies import ranges
-from adoption_sim.studies.calibrate_search import UNSEEN, Search
+from adoption_sim.studies.calibrate import chance, notes, rivals
+from adoption_sim.studies.calibrate.search import UNSEEN, Search
 from adoption_sim.studies.ranges import Axis, Progress
 
 FEWEST_ROWS = 3

@@ -9,7 +9,7 @@ from adoption_sim.belief import Belief
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.inputs.judgements import Judgements, read_judgements
 from adoption_sim.inputs.table import Source
-from adoption_sim.studies.elicit_fit import fit_quantiles
+from adoption_sim.studies.elicit.fit import fit_quantiles
 
 OUTCOMES = ("binary", "continuous")
 POOR = 0.05  # a miss on the probability scale

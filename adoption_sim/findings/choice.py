@@ -4,8 +4,8 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, margin, rows, worth
+from adoption_sim.findings import words
+from adoption_sim.findings.grid import Grid, margin, rows, worth
 from adoption_sim.scenario import NO_POLICY
 
 

@@ -6,7 +6,7 @@ import numpy as np
 
 from adoption_sim.errors import InputError
 from adoption_sim.studies import ranges
-from adoption_sim.studies.calibrate_search import Search
+from adoption_sim.studies.calibrate.search import Search
 
 LEVEL = 0.9
 CURVES = 400

@@ -6,10 +6,10 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adoption_sim.results import findings_words as words
+from adoption_sim.findings import words
+from adoption_sim.findings.grid import Grid, margin, rows, truth_changes
+from adoption_sim.findings.words import capital, percent
 from adoption_sim.results.comparison import standard_error
-from adoption_sim.results.findings_grid import Grid, margin, rows, truth_changes
-from adoption_sim.results.findings_words import capital, percent
 from adoption_sim.scenario import NO_POLICY
 
 MOST_KEYS = 5

@@ -9,7 +9,7 @@ import pandas as pd
 from scipy import special
 
 from adoption_sim.errors import InputError, suggest
-from adoption_sim.results import findings_words as words
+from adoption_sim.findings import words
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.actions import Change

@@ -7,8 +7,8 @@ import numpy as np
 import pandas as pd
 
 from adoption_sim.scenario import Scenario, Spread
-from adoption_sim.studies import calibrate_chance as chance
-from adoption_sim.studies.calibrate_search import MEMBERS, UNSEEN, Search
+from adoption_sim.studies.calibrate import chance
+from adoption_sim.studies.calibrate.search import MEMBERS, UNSEEN, Search
 
 
 def findings(

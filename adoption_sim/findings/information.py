@@ -2,9 +2,9 @@
 
 import pandas as pd
 
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_grid import Grid, rows
-from adoption_sim.results.findings_words import number
+from adoption_sim.findings import words
+from adoption_sim.findings.grid import Grid, rows
+from adoption_sim.findings.words import number
 
 
 def _values(grid: Grid) -> pd.Series | None:

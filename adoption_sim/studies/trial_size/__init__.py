@@ -10,14 +10,14 @@ import pandas as pd
 from adoption_sim.errors import InputError
 from adoption_sim.scenario import Scenario
 from adoption_sim.studies.elicit import INTERVAL, extremes
-from adoption_sim.studies.trial_size_bars import (
+from adoption_sim.studies.trial_size.bars import (
     TWO_ARM_WEIGHT,
     binary_bars,
     continuous_bars,
     lowest_bars,
     truth_exceeds,
 )
-from adoption_sim.studies.trial_size_panel import Clinicians, read_clinicians
+from adoption_sim.studies.trial_size.panel import Clinicians, read_clinicians
 
 GOALS = ("sceptic", "share", "everyone")
 MOST_PATIENTS = 50_000

@@ -6,10 +6,10 @@ from itertools import groupby
 import numpy as np
 import pandas as pd
 
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_choice import Choice
-from adoption_sim.results.findings_grid import rows, truth_changes
-from adoption_sim.results.findings_words import listed, number, percent, quoted
+from adoption_sim.findings import words
+from adoption_sim.findings.choice import Choice
+from adoption_sim.findings.grid import rows, truth_changes
+from adoption_sim.findings.words import listed, number, percent, quoted
 from adoption_sim.scenario import NO_POLICY
 
 MOST_KEYS = 4

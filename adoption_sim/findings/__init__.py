@@ -2,12 +2,10 @@
 
 from typing import NamedTuple
 
-from adoption_sim.results import findings_adoption as adoption
-from adoption_sim.results import findings_policies as policies
-from adoption_sim.results import findings_words as words
-from adoption_sim.results.findings_choice import Choice
-from adoption_sim.results.findings_grid import Grid
-from adoption_sim.results.findings_information import implementation, information
+from adoption_sim.findings import adoption, policies, words
+from adoption_sim.findings.choice import Choice
+from adoption_sim.findings.grid import Grid
+from adoption_sim.findings.information import implementation, information
 from adoption_sim.results.tables import Tables
 
 
