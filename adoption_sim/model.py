@@ -1,6 +1,5 @@
 """`AdoptionModel`: one replicate as a Mesa model, with the compiled engine's numbers."""
 
-import itertools
 import secrets
 from collections.abc import Callable
 from functools import partial
@@ -59,7 +58,7 @@ class AdoptionModel(mesa.Model):
         if policy not in settings.arms:
             raise InputError(f"No policy is called {policy!r}. {suggest(policy, settings.arms)}")
         super().__init__(rng=settings.seed + (replicate << 129))  # for subclasses' own draws
-        self._numbers = itertools.count(1)
+        self._registered = 0
         self.binary = settings.treatment.binary
         self.batch = Batch(
             settings, settings.arms[policy], range(replicate, replicate + 1), traced=TRACED
@@ -128,7 +127,7 @@ class AdoptionModel(mesa.Model):
         super().register_agent(agent)
         # Mesa 3.3 numbers agents from a global table, which would keep every model alive.
         getattr(mesa.Agent, "_ids", {}).pop(self, None)
-        agent.unique_id = next(self._numbers)
+        agent.unique_id = self._registered = self._registered + 1
 
     @property
     def ids(self) -> list[Any]:

@@ -38,7 +38,7 @@ TITLES = {"using": "Physicians using the treatment", "treated_share": "Patients 
 def main(out: Path) -> None:
     result, figure = simulate(SCENARIO), Figure(figsize=(7.5, 7.5), layout="constrained")
     for (measure, title), ax in zip(TITLES.items(), figure.subplots(2), strict=True):
-        plot_curves(result, measure, ax).set(title=title, xlim=(1, SCENARIO.periods))
+        plot_curves(result, measure, ax).set(title=title, xlim=(0, SCENARIO.periods))
         ax.lines[-1].set_label("Never fades")
         ax.legend(
             title="Half-life (periods)", loc="upper left", bbox_to_anchor=(1, 1), frameon=False

@@ -23,7 +23,7 @@ from matplotlib.figure import Figure
 from adoption_sim import Scenario, elicit, simulate, trial_size
 from adoption_sim.files import write_csv
 from adoption_sim.plots.panel import panel_figure
-from adoption_sim.plots.style import PALETTE, save_figure, tidy
+from adoption_sim.plots.style import save_figure
 from adoption_sim.plots.trial_size import trial_size_figure
 
 SIZE = 94
@@ -82,12 +82,6 @@ def main(out: Path) -> None:
 
     result = simulate(scenario)
     figure = Figure(figsize=(8, 4.5), layout="constrained")
-    ax = tidy(figure.subplots())
-    for (policy, curve), colour in zip(result.curves.groupby("policy"), PALETTE, strict=False):
-        ax.plot(curve.period, curve.adopted, color=colour, label=policy)
-        ax.fill_between(curve.period, curve.adopted_low, curve.adopted_high, fc=colour, alpha=0.2)
-    ax.set(xlabel="Period", ylabel="Share ever convinced", ylim=(0, 1))
-    ax.set_title("Adoption, with the middle 90% of replicates")
-    ax.legend(loc="lower right", frameon=False)
+    result.plot(figure.subplots())
     save(figure, out / "adoption")
     write_csv(result.summary.round(4), out / "adoption.csv")

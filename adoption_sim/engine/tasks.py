@@ -46,6 +46,14 @@ class Outcome:
 REASONS = ("never_tried", "too_little_evidence", "evidence_against")
 
 
+def workload(cell: Scenario) -> int:
+    """The cost of a replicate's period, in unconnected physicians."""
+    network, size = cell.network, cell.population.size
+    if network.kind in ("none", "complete", "practices"):
+        return size
+    return size + (len(network.file.source) if network.file else size * network.degree) // 32
+
+
 def plan(
     scenario: Scenario, block: int, physicians: bool, done: int = 0
 ) -> Iterator[tuple[Scenario, Task]]:
@@ -57,7 +65,7 @@ def plan(
             continue
         # Long histories count against the block too, or tiny populations would fill the memory.
         history = (cell.periods + 1) * (1 + len(cell.group_names))
-        at_once = max(min(block // cell.population.size, 16 * block // history), 1)
+        at_once = max(min(block // workload(cell), 16 * block // history), 1)
         members = cell.members()
         for policy in cell.arms:
             for replicates, member in members:

@@ -7,7 +7,7 @@ from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import groupby
 
 from adoption_sim.engine.pool import in_order
-from adoption_sim.engine.tasks import Outcome, Task, run_task
+from adoption_sim.engine.tasks import Outcome, Task, run_task, workload
 
 SHARED_ABOVE = 500_000  # physicians: threads then share one replicate, to hold only one in memory
 
@@ -31,7 +31,7 @@ def on_threads(
         progress(done)
 
     def is_shared(task: Task) -> bool:
-        size = task.scenario.population.size
+        size = workload(task.scenario)
         return size > block and (task.scenario.separable or size > SHARED_ABOVE or runs < workers)
 
     with ThreadPoolExecutor(workers) as executor:

@@ -121,6 +121,8 @@ def _line_key(grid: Grid, by: str | None) -> str:
 
 
 def _draw(ax: Axes, curves: Any, measure: str, by: str, lines: dict[Any, parts.Look]) -> None:
+    if measure == "treated_share":
+        curves = curves[curves["period"] > 0]  # period 0 has no patients
     for level, look in lines.items():
         curve, label = rows(curves, {by: level}), parts.fitted(words.value(level), 20)
         parts.draw_line(ax, curve["period"].to_numpy(), curve, measure, label, look)

@@ -49,8 +49,7 @@ class Checkpoint:
                     collector.sheets[sheet].append(len(next(iter(arrays.values()))), arrays)
                     continue
                 place = collector.sheets["summary"].filled // len(scenario.arms)
-                cell = next(c.scenario for i, c in enumerate(scenario.cells()) if i == place)
-                collector.curves = Curves(cell)
+                collector.curves = Curves(scenario.cell(place).scenario)
                 collector.curves.sums = arrays
         self.saved = {name: sheet.filled for name, sheet in collector.sheets.items()}
 

@@ -41,7 +41,13 @@ def run(
         if progress:
             progress(collector.runs_done + part, total)
 
-    block = 1 if through else tasks.BLOCK * (1 if client is None else cluster.BLOCKS_A_TASK)
+    workers, block = workers or cores(), tasks.BLOCK
+    if through:
+        block = 1
+    elif client is not None:
+        block *= cluster.BLOCKS_A_TASK
+    else:  # a small job is still cut into a task for each thread
+        block = min(block, max(-(-scenario.extent.physicians // workers), block // 8))
     planned, to_run = tee(tasks.plan(scenario, block, physicians, collector.runs_done))
     work = (task for _, task in to_run)
     with ExitStack() as stack:
@@ -51,7 +57,7 @@ def run(
         elif through:
             outcomes = (through(task) for task in work)
         else:
-            outcomes = on_threads(work, workers or cores(), block, total, report)
+            outcomes = on_threads(work, workers, tasks.BLOCK, total, report)
         report()
         stack.enter_context(closing(outcomes))
         if checkpoint:

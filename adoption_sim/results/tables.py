@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -101,16 +102,14 @@ def _column(values: list[Any]) -> Any:
 
 def _names(scenario: Scenario, cell_of_row: np.ndarray, columns: dict[str, Any]) -> dict[str, Any]:
     """Put the names of groups and physicians in place of their numbers, a cell at a time."""
-    ends = np.searchsorted(cell_of_row, np.arange(scenario.extent.arms + 1))
+    ends = [0, *np.flatnonzero(np.diff(cell_of_row)) + 1, len(cell_of_row)]
     parts: dict[str, list[np.ndarray]] = {name: [] for name in columns.keys() & {"id", "group"}}
-    for place, (_, cell) in enumerate(scenario.cells()):
-        if (rows := slice(ends[place], ends[place + 1])).stop > rows.start:
-            for name, found in parts.items():
-                places = np.nan_to_num(columns[name][rows]).astype(int)
-                if name == "id":
-                    found.append(seat_ids(cell.first(), places))
-                else:
-                    found.append(np.array(cell.group_names or [""], object)[places])
-        if rows.stop == len(cell_of_row):
-            break
+    for start, stop in pairwise(ends):
+        cell = scenario.cell(int(cell_of_row[start])).scenario
+        for name, found in parts.items():
+            places = np.nan_to_num(columns[name][start:stop]).astype(int)
+            if name == "id":
+                found.append(seat_ids(cell.first(), places))
+            else:
+                found.append(np.array(cell.group_names or [""], object)[places])
     return {name: np.concatenate(found) for name, found in parts.items()}

@@ -279,7 +279,8 @@ def _of_its_kind(given: Any) -> Any:
     if not isinstance(given, Mapping) or "kind" not in given:
         raise ValueError(f"must be a table with a kind, one of: {', '.join(KINDS)}.")
     if (kind := str(given["kind"])) not in KINDS:
-        raise Mistake("kind", f"{kind!r} is not known. {suggest(kind, KINDS)}")
+        own = "For a kind of your own, define its class in Python before loading the scenario."
+        raise Mistake("kind", f"{kind!r} is not known. {suggest(kind, KINDS)} {own}")
     return KINDS[kind].model_validate(given)
 
 

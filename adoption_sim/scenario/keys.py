@@ -25,7 +25,7 @@ def changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, A
     # A whole setting goes before its parts, so that it cannot wipe them out.
     for key, value in sorted(changes.items(), key=lambda change: _depth(change[0], changes)):
         try:
-            settings = _put(_unswept(settings, key), key, value)
+            settings = put(_unswept(settings, key), key, value)
         except ValueError as error:
             raise Mistake(key, str(error)) from None
     if "network.kind" in changes:
@@ -60,12 +60,12 @@ def _unswept(settings: dict[str, Any], key: str) -> dict[str, Any]:
     return settings
 
 
-def _put(node: Any, key: str, value: Any) -> Any:
+def put(node: Any, key: str, value: Any) -> Any:
     if isinstance(node, list | tuple):
         index, rest = _find(node, key)
         return [
             *node[:index],
-            _put(node[index], rest, value) if rest else value,
+            put(node[index], rest, value) if rest else value,
             *node[index + 1 :],
         ]
     if isinstance(node, Section):
@@ -78,10 +78,10 @@ def _put(node: Any, key: str, value: Any) -> Any:
     if head in ("set", *OWN_TABLES) and rest:  # whose own keys have dots
         return {**node, head: {**flat(node.get(head) or {}), rest.strip('"'): value}}
     if head in ("policies", "events", "groups", "actions") and rest:
-        return {**node, head: _put(node.get(head, ()), rest, value)}
+        return {**node, head: put(node.get(head, ()), rest, value)}
     return {
         **_without_rivals(node, head),
-        head: _put(node.get(head), rest, value) if rest else value,
+        head: put(node.get(head), rest, value) if rest else value,
     }
 
 

@@ -13,6 +13,7 @@ import tomli_w
 from adoption_sim.inputs.physicians import Panel
 from adoption_sim.inputs.ties import EdgeList
 from adoption_sim.scenario.fields import Section
+from adoption_sim.scenario.keys import put
 from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS
 from adoption_sim.scenario.sweep import label
 
@@ -73,6 +74,10 @@ def as_toml(scenario: "Scenario") -> str:
 def listing(scenario: "Scenario") -> list[tuple[str, str]]:
     """Each setting's dotted key and value, for people to read."""
     rows: list[tuple[str, str]] = []
+    settings = resolved(scenario)[0]
+    for table in ("sweep", "ensemble"):  # a value that is overridden in every run is not shown
+        for key in sorted(getattr(scenario, table), key=len):
+            settings = put(settings, key, f"see {table}")
 
     def add(key: str, value: Any) -> None:
         if key in scenario.sweep:
@@ -89,7 +94,7 @@ def listing(scenario: "Scenario") -> list[tuple[str, str]]:
         else:
             rows.append((key, str(label(value))))
 
-    add("", resolved(scenario)[0])
+    add("", settings)
     return rows
 
 

@@ -143,10 +143,16 @@ class Scenario(Section):
         return tuple(self._make_cells())
 
     def _make_cells(self) -> Iterator[Cell]:
-        for values in itertools.product(*self.sweep.values()):
-            changes = dict(zip(self.sweep, values, strict=True))
-            labels = {key: label(value) for key, value in changes.items()}
-            yield Cell(labels, self._variant("sweep", changes))
+        return map(self.cell, range(math.prod(map(len, self.sweep.values()))))
+
+    def cell(self, place: int) -> Cell:
+        """The one at this place in `cells`."""
+        changes: dict[str, Any] = dict.fromkeys(self.sweep)
+        for key, values in reversed([*self.sweep.items()]):
+            place, index = divmod(place, len(values))
+            changes[key] = values[index]
+        labels = {key: label(value) for key, value in changes.items()}
+        return Cell(labels, self._variant("sweep", changes) if changes else self)
 
     def _variant(self, table: str, changes: dict[str, Any]) -> Self:
         try:

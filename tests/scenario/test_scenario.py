@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from support import CONTINUOUS, assert_same, scenarios, small
 
 from adoption_sim import InputError, Scenario, simulate
+from adoption_sim.scenario.record import listing
 
 TRIAL = {"kind": "trial", "at": 1, "patients": 10}
 
@@ -303,3 +304,17 @@ def test_a_notebook_shows_every_setting_as_text():
     )._repr_html_()
     assert "<b>" not in page
     assert all(text in page for text in ("&lt;b&gt;", "population.prior_mean", "[1, 2]", "12 runs"))
+
+
+def test_a_value_that_every_run_overrides_is_not_listed():
+    scenario = small(
+        population={"prior_strength": {"mean": 123, "sd": 5}},
+        policies=[{"name": "A", "actions": [{"kind": "trial", "patients": 456}]}],
+        sweep={"policies.A.trial.patients": [10, 20], "population.prior_strength.mean": [7, 8]},
+        ensemble={"population.prior_mean": [0.2, 0.3]},
+    )
+    listed = dict(listing(scenario))
+    assert listed["population.prior_strength"] == "{mean = see sweep, sd = 5.0}"
+    assert "patients = see sweep" in listed["policies.A.actions.0"]
+    assert listed["population.prior_mean"] == "see ensemble"
+    assert listed["sweep.policies.A.trial.patients"] == "[10, 20]"
