@@ -14,7 +14,21 @@ from benchmarks.baselines.setup import TIE, people, ties
 
 _ADDRESS = get_cython_function_address("scipy.special.cython_special", "__pyx_fuse_0betainc")
 betainc = ctypes.CFUNCTYPE(*[ctypes.c_double] * 4, ctypes.c_int)(_ADDRESS)
-binomial, standard_normal = np.random.binomial, np.random.standard_normal
+any_binomial, random = np.random.binomial, np.random.random
+standard_normal = np.random.standard_normal
+
+
+@numba.njit(error_model="numpy")
+def binomial(n: int, p: float) -> int:
+    """For a few patients, inversion is faster than Numba's own."""
+    if n > 20 or p > 0.99:
+        return any_binomial(n, p)
+    k, mass, odds = 0, (1 - p) ** n, p / (1 - p)
+    left = random() - mass
+    while left > 0 and k < n:
+        mass *= odds * (n - k) / (k + 1)
+        k, left = k + 1, left - mass
+    return k
 
 
 @cache
@@ -51,7 +65,8 @@ def compiled(
         prior, sums = np.zeros(lanes if memory else 0), np.zeros((lanes // size, 2))
         curve = np.zeros((len(news), 2))
         for period in range(len(news)):
-            for i in over_physicians(lanes if period else 0):
+            treating = lanes if period else 0  # within prange's brackets it would run serially
+            for i in over_physicians(treating):
                 treated = patients[i]
                 if not using[i]:
                     if gives_up and total[i] - count[i] * standard < -limit * math.sqrt(count[i]):
