@@ -7,7 +7,6 @@ import os
 import subprocess
 import sys
 import tempfile
-import time
 from pathlib import Path
 from typing import Any
 
@@ -28,6 +27,22 @@ SCENARIOS: dict[str, dict[str, Any]] = {
     },
     "million-replicates": {"replicates": 1_000_000, "population.size": 10},
     "small": {"replicates": 1},
+    "eight": {
+        "replicates": 1,
+        "ranges": {
+            key: {"low": low, "high": high}
+            for key, (low, high) in {
+                "treatment.effect": (0.6, 0.75),
+                "treatment.adherence": (0.7, 1),
+                "population.prior_mean": (0.25, 0.55),
+                "population.heterogeneity": (0, 0.2),
+                "population.prior_strength": (2, 100),
+                "population.patients": (2, 20),
+                "population.trial_share": (0.05, 0.3),
+                "decision.confidence": (0.6, 0.95),
+            }.items()
+        },
+    },
 }
 JOBS = {
     "`--help`": "--help",
@@ -46,10 +61,16 @@ JOBS = {
     "`elicit`: 10,000 clinicians, Beta": "elicit 10000.csv --outcome binary --out beta.csv",
     "`elicit`: 10,000 clinicians, Normal": "elicit 10000.csv --outcome continuous --out normal.csv",
     "`trial-size`: 1,000 physicians": "trial-size small.toml",
+    "`trial-size`: 10,000 Beta priors": "trial-size beta.csv --outcome binary --estimate 0.7",
     "`calibrate`: the bundled example": (
         "calibrate calibration.toml --observed calibration-observed.csv --out fit"
     ),
-    "`sensitivity`: the bundled example": "sensitivity sensitivity.toml --out indices",
+    "`sensitivity`: 10,240 runs of 1,000 physicians": (
+        "sensitivity sensitivity.toml --samples 256 --set replicates=5 --out indices"
+    ),
+    "`sensitivity`: the same, as 10,240 combinations": (
+        "sensitivity eight.toml --samples 1024 --out eight"
+    ),
 }
 
 
@@ -68,18 +89,26 @@ def prepare(folder: Path) -> None:
         table.round(3).to_csv(folder / f"{count}.csv", index_label="id")
 
 
+# A process inherits its parent's peak memory, so each job is started from a small one.
+WATCH = """
+import resource, subprocess, sys, time
+start = time.perf_counter()
+subprocess.run(sys.argv[1:], stdout=subprocess.DEVNULL, check=True)
+print(time.perf_counter() - start, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
+"""
+
+
 def measure(arguments: str, folder: Path, compiles: bool) -> tuple[float, float]:
     """Seconds, and megabytes at the peak."""
     environment = os.environ | ({"NUMBA_CACHE_DIR": str(folder / "cache")} if compiles else {})
-    command, start = [sys.executable, "-m", "adoption_sim", *arguments.split()], time.perf_counter()
-    with (folder / "log").open("w") as log:
-        process = subprocess.Popen(command, cwd=folder, env=environment, stdout=log, stderr=log)
-        _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit((folder / "log").read_text())
-    return time.perf_counter() - start, usage.ru_maxrss / (
-        1e6 if sys.platform == "darwin" else 1e6 / 1024
+    command = [sys.executable, "-c", WATCH, sys.executable, "-m", "adoption_sim"]
+    done = subprocess.run(
+        command + arguments.split(), cwd=folder, env=environment, capture_output=True, text=True
     )
+    if done.returncode:
+        sys.exit(done.stderr)
+    seconds, peak = map(float, done.stdout.split())
+    return seconds, peak / (1e6 if sys.platform == "darwin" else 1e6 / 1024)
 
 
 def main() -> None:

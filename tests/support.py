@@ -6,7 +6,7 @@ import sys
 import pandas as pd
 from hypothesis import strategies as st
 
-from adoption_sim import Scenario
+from adoption_sim import Physician, Scenario
 from adoption_sim.results.tables import TABLES
 from adoption_sim.scenario.keys import changed
 
@@ -97,3 +97,16 @@ def scenarios(draw):
             "policies": [{"name": "act", "actions": draw(some)}],
         }
     )
+
+
+class OneByOne(Physician):
+    """Overrides that change nothing, so that every agent's own methods are called."""
+
+    def treat(self):
+        super().treat()
+
+    def learn(self):
+        super().learn()
+
+    def decide(self):
+        super().decide()

@@ -7,7 +7,7 @@ import mesa
 import numpy as np
 import pandas as pd
 import pytest
-from support import assert_same, small
+from support import OneByOne, assert_same, small
 
 from adoption_sim import AdoptionModel, InputError, Physician, simulate
 
@@ -127,16 +127,6 @@ def test_the_order_in_which_agents_act_changes_nothing():
         def step(self):
             self.physicians = self.random.sample(self.physicians, len(self.physicians))
             super().step()
-
-    class OneByOne(Physician):
-        def treat(self):
-            super().treat()
-
-        def learn(self):
-            super().learn()
-
-        def decide(self):
-            super().decide()
 
     scenario = small(network={"kind": "scale_free", "degree": 4, "conformity": 0.1})
     assert_same(simulate(scenario, agent=OneByOne, model=Shuffled), simulate(scenario))

@@ -29,7 +29,7 @@ class Traced:
         self.effect = rows(result.runs, at)["effect"].to_numpy()[:1]
         self.where = parts.selection(grid, at)
         who = f"{len(self.physicians)} of {words.counted(self.cell.population.size, 'physician')}"
-        self.note = f"{self.where} {who}, in the first replicate.".strip()
+        self.note = f"{self.where} Lines: {who}, in the first replicate.".strip()
 
     def draw(self, ax: Axes, measure: str, bar: str | None = None, named: bool = True) -> None:
         """A line each. With the bar that it is judged by, a dot marks first adoption."""

@@ -72,7 +72,7 @@ def plot_comparison(
     parts.footnote(
         ax,
         parts.selection(grid, held, {"policy": table["policy"].tolist()}),
-        f"{words.counted(cell.replicates, 'replicate')}, paired: each policy meets the same luck.",
+        f"From {words.counted(cell.replicates, 'replicate')}, with the same luck for each policy.",
         "The thick bar is Monte Carlo error; the thin line, 5th to 95th percentiles."
         if cell.replicates > 1
         else "",

@@ -4,25 +4,12 @@ import numpy as np
 import pandas as pd
 import pytest
 from hypothesis import given, settings
-from support import CONTINUOUS, assert_same, scenarios, small, under
+from support import CONTINUOUS, OneByOne, assert_same, scenarios, small, under
 
-from adoption_sim import Physician, simulate
+from adoption_sim import simulate
 from adoption_sim.engine import tasks, threads
 
 pytestmark = pytest.mark.filterwarnings("ignore:The value of information needs")
-
-
-class OneByOne(Physician):
-    """Overrides that change nothing, so that every agent's own methods are called."""
-
-    def treat(self):
-        super().treat()
-
-    def learn(self):
-        super().learn()
-
-    def decide(self):
-        super().decide()
 
 
 @settings(max_examples=120)
