@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from adoption_sim import Physician, Scenario
 from adoption_sim.results.tables import TABLES
-from adoption_sim.scenario.keys import changed
+from adoption_sim.scenario.keys import applicable, changed
 
 CONTINUOUS = {
     "treatment.outcome": "continuous",
@@ -26,7 +26,7 @@ def small(changes=None, **tables):
     base = {key: value for key, value in base.items() if key not in tables.get("sweep", ())}
     if {"size", "file"} & tables.get("population", {}).keys():
         del base["population.size"]
-    return Scenario(**changed(tables, base | (changes or {})))
+    return Scenario(**changed(tables, applicable(base | (changes or {}))))
 
 
 def assert_same(first, second, tables=TABLES):

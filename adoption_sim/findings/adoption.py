@@ -163,6 +163,8 @@ def reversal(grid: Grid, policies: list[str]) -> str:
             f"giving it while it is worse causes {words.number(row['excess_failures'])} {lost}."
         )
     period, average = turned["reversal"].iloc[0], " on average" * grid.uncertain
+    if grid.tables.scenario.ensemble:
+        average += ", in the ensemble's median member,"
     start = f"{grid.scope(held)}the treatment stops being better{average} in period {period:,.0f}."
     return " ".join(map(capital, [start, *said]))
 

@@ -28,6 +28,8 @@ def information(grid: Grid) -> str:
         "Knowing the true effect before choosing a policy would add "
         f"{number(values.perfect_information)} to the expected net benefit (Monte Carlo standard "
         f"error {number(values.perfect_information_se, 2)})."
+    ) + " That cannot be told from zero, and luck inflates it. Use more replicates." * bool(
+        values.perfect_information < 2 * values.perfect_information_se
     )
 
 

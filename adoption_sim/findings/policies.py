@@ -151,6 +151,7 @@ def harm(choice: Choice) -> str:
         not names
         or truth_changes(cell, by=1)
         or "treatment.standard" in grid.tables.scenario.ensemble
+        or "treatment" in grid.tables.swept
     ):
         return ""  # the runs' effects do not say which of them were harmful
 
@@ -189,6 +190,12 @@ def harm(choice: Choice) -> str:
         return " ".join(said)
     if len(harmful):
         return f"It is harmful here: the true effect is below {standard}."
+    runs = rows(grid.tables.runs, {"policy": names})
+    gap = runs["effect"] - runs.get("treatment.standard", cell.treatment.standard)
+    if gap.min() < -1e-12:  # only where several swept keys differ from the cell on show
+        at = grid.telling({key: runs.loc[gap.idxmin(), key] for key in grid.tables.swept})
+        harmful = rows(runs[gap < -1e-12], at)
+        return f"With {words.place(at)}, in harmful runs, {outcomes(harmful)} against no policy."
     start = " from the start" * truth_changes(cell)
     return (
         f"A treatment that is harmful{start} was not run. Sweep treatment.effect below {standard}."

@@ -1,6 +1,7 @@
 """Gathers the outcomes of tasks, in order, into the sheets that become the tables."""
 
 import threading
+from statistics import median_low
 
 import numpy as np
 
@@ -111,9 +112,14 @@ class Collector:
         errors = standard_error(np.array([runs[name] for name in WITH_ERRORS]))
         summary |= {f"{name}_se": error for name, error in zip(WITH_ERRORS, errors, strict=True)}
         # Times are read off the mean curve, so a replicate that never gets there still counts.
-        reversal = timeline.reversal(task.scenario, task.actions)
+        members = [member for _, member in cell.members()]
+        dates = [timeline.reversal(member, member.arms[task.policy]) for member in members]
+        reversal = median_low(turns) if (turns := [date for date in dates if date]) else None
         counts = curves.counts(layout.N_ADOPTED), curves.counts(layout.N_USING)
         summary |= times(*counts, cell.population.size * cell.replicates, reversal)
+        if len(set(dates)) > 1:  # no one date to count from on the mean curve
+            halved = median_low(np.nan_to_num(runs["use_halved_after"], nan=np.inf))
+            summary["use_halved_after"] = halved if halved < np.inf else np.nan
         summary |= {f"{name}_end": everyone[name][-1] for name in ("adopted", "using", "tried")}
         summary |= {"adopted_start": everyone["adopted"][0]}
         self.sheets["summary"].append(

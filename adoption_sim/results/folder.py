@@ -112,7 +112,7 @@ def _earlier(path: Path, study: dict[str, Any], overwrite: bool) -> dict[str, An
         differs = next(
             k for k in (*study, *earlier["study"]) if study.get(k) != earlier["study"].get(k)
         )
-        holds = f"results of a different {differs}"
+        holds = f"results of a different {differs}" + " or input file" * (differs == "scenario")
     elif path.exists() and {entry.name for entry in path.iterdir()} - LITTER:
         holds = "other files"
     else:

@@ -1,7 +1,6 @@
 """Things a reader of the results should be told: settings that do less than they seem to."""
 
 from collections.abc import Iterator
-from itertools import chain
 
 import numpy as np
 
@@ -25,8 +24,16 @@ FILE_COLUMNS = {
 
 def cautions(scenario: Scenario) -> list[str]:
     """Those that the settings alone show, each once."""
-    per_cell = (_of_cell(cell.scenario.first()) for cell in scenario.cells())
-    return list(dict.fromkeys(chain(_of_sweep(scenario), chain.from_iterable(per_cell))))
+    notes, sizes = dict.fromkeys(_of_file(scenario)), set()
+    for _, cell in scenario.cells():
+        notes |= dict.fromkeys(_of_cell(cell.first()))
+        sizes.add(cell.population.size)
+    if len(sizes) > 1 and "population.size" not in scenario.sweep:
+        notes[
+            f"Cells have from {min(sizes):,} to {max(sizes):,} physicians, so their totals of "
+            "successes and money are not on one footing."
+        ] = None
+    return list(notes)
 
 
 def flat_curves(sheets: dict[str, Sheet]) -> list[str]:
@@ -55,10 +62,39 @@ def flat_curves(sheets: dict[str, Sheet]) -> list[str]:
     ]
 
 
-def _of_sweep(scenario: Scenario) -> Iterator[str]:
-    for key in sorted(scenario.sweep.keys() & FILE_COLUMNS.keys()):
-        if in_file(scenario.population.file, *FILE_COLUMNS[key]):
-            yield f"Sweeping {key} changes nothing: the population file gives everyone their own."
+def no_effects(scenario: Scenario, sheets: dict[str, Sheet]) -> Iterator[str]:
+    """Swept keys and policies that changed nothing, which may be because they did not apply."""
+    shape = [*map(len, scenario.sweep.values()), len(scenario.arms)]
+    if max(shape) == 1:
+        return
+    summary, curves = sheets["summary"].since(0), sheets["curves"].since(0)
+    beliefs = np.add.reduceat(curves["belief_mean"], np.flatnonzero(curves["period"] == 0))
+    outcomes = [summary[name] for name in ("successes", "patients_treated", "restricted_mean_time")]
+    grid = np.reshape([*outcomes, beliefs], (-1, *shape))
+    costs = sheets["comparison"].since(0)["cost"].reshape(1, *shape)
+    for axis, key in enumerate(scenario.sweep, 1):
+        same = not any(np.ptp(found, axis).any() for found in (grid, costs))
+        told = key in FILE_COLUMNS and in_file(scenario.population.file, *FILE_COLUMNS[key])
+        if same and shape[axis - 1] > 1 and not told and not key.startswith("economics"):
+            yield f"Sweeping {key} changed no result. Check that it applies here."
+    for place, policy in enumerate(scenario.policies, 1):
+        if policy.actions and np.array_equal(grid[..., place], grid[..., 0]):
+            yield (
+                f"“{policy.name}” changed no belief and no treatment. Check its dates, its reach "
+                "and its other settings."
+            )
+
+
+def _of_file(scenario: Scenario) -> Iterator[str]:
+    for key, columns in FILE_COLUMNS.items():
+        home, _, name = key.partition(".")
+        section = getattr(scenario, home)
+        moved = getattr(section, name) != type(section).model_fields[name].default
+        if (moved or key in scenario.sweep) and in_file(scenario.population.file, *columns):
+            yield (
+                f"{'Sweeping' if key in scenario.sweep else 'Setting'} {key} changes nothing: "
+                "the population file gives everyone their own."
+            )
 
 
 def _of_cell(cell: Scenario) -> Iterator[str]:

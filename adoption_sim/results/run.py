@@ -14,7 +14,7 @@ from adoption_sim.engine.threads import cores, on_threads
 from adoption_sim.errors import InputError, ScenarioWarning
 from adoption_sim.results.checkpoint import Checkpoint
 from adoption_sim.results.collector import Collector
-from adoption_sim.results.notes import cautions, flat_curves
+from adoption_sim.results.notes import cautions, flat_curves, no_effects
 from adoption_sim.results.tables import Tables, frame
 from adoption_sim.scenario import Scenario, limits
 
@@ -66,7 +66,8 @@ def run(
             collector.add(cell, task, outcome)
             report()
     source = partial(frame, scenario, collector.sheets)
-    return Tables(scenario, source, (*notes, *flat_curves(collector.sheets)))
+    notes += [*flat_curves(collector.sheets), *no_effects(scenario, collector.sheets)]
+    return Tables(scenario, source, tuple(notes))
 
 
 def check(scenario: Scenario, workers: int | None = None, physicians: bool = False) -> None:

@@ -15,6 +15,7 @@ from adoption_sim.scenario.fields import (
     CASELOAD,
     INNER_SHARE,
     SHARE,
+    SHIFT,
     Amount,
     Bounds,
     Flag,
@@ -188,7 +189,7 @@ class Registry(Action):
 
     def check(self, binary: bool) -> None:
         if binary:
-            within("bias", SHARE, abs(self.bias))
+            within("bias", SHIFT, self.bias)
 
     def deliver(self, cohort: "Cohort", reached: np.ndarray, luck: Luck) -> None:
         cohort.pool(reached, self.credibility, self.delay, self.bias)
@@ -214,7 +215,7 @@ class Incentive(Action):
 
     def check(self, binary: bool) -> None:
         if binary:
-            within("amount", SHARE, abs(self.amount))
+            within("amount", SHIFT, self.amount)
 
     def set_levers(self, cohort: "Cohort", reached: np.ndarray) -> None:
         cohort.threshold -= reached * self.amount

@@ -11,6 +11,7 @@ from adoption_sim.scenario.actions import Action, Registry
 from adoption_sim.scenario.fields import (
     INNER_SHARE,
     SHARE,
+    SHIFT,
     Mistake,
     check_share_spread,
     mean_of,
@@ -59,7 +60,7 @@ def _check_binary(cell: "Scenario") -> None:
     within("treatment.effect", varying(SHARE), treatment.effect)
     within("treatment.standard", INNER_SHARE, treatment.standard)
     within("decision.inertia", SHARE, cell.decision.inertia)
-    within("network.conformity", SHARE, abs(cell.network.conformity))
+    within("network.conformity", SHIFT, cell.network.conformity)
     for stratum in cell.strata:
         settings, mean = stratum.settings, stratum.settings["prior_mean"]
         within(_home(stratum, "prior_mean"), INNER_SHARE, mean)
@@ -129,7 +130,7 @@ def _check_policies(cell: "Scenario") -> None:
     for place, event in enumerate(cell.events):
         within(f"events.{place}", _check_action, event, cell)
     for policy in cell.policies:
-        if policy.name in names:
+        if policy.name in names or policy.name.strip().lower() == NO_POLICY:
             raise Mistake(f"policies.{policy.name}", "this name is taken. Give the policy another.")
         names.add(policy.name)
         for place, action in enumerate(policy.actions):
@@ -152,3 +153,20 @@ def _check_action(action: Action, cell: "Scenario") -> None:
         raise Mistake(
             "delay", f"physicians × delay is past the limit of {limits.DELAYED_OUTCOMES:,}."
         )
+
+
+def check_members(cell: "Scenario") -> None:
+    """An ensemble's runs are pooled, so they must be on one footing."""
+
+    def footing(member: "Scenario") -> dict[str, object]:
+        return {
+            "size, periods or replicates": member.extent,
+            "the sizes of groups": [stratum.size for stratum in member.strata],
+            "economics": member.economics,
+        }
+
+    shared = footing(cell)
+    for _, member in cell.members():
+        for what, value in footing(member).items():
+            if value != shared[what]:
+                raise Mistake("ensemble", f"its members must not differ in {what}. Sweep that.")

@@ -1,6 +1,7 @@
 """The kinds of value that a setting can take, and the messages for a wrong one."""
 
 import math
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from numbers import Real
@@ -57,7 +58,8 @@ class Section(BaseModel):
     def mend_unknown(cls, key: str) -> str:
         homes = [home for home, section in SECTIONS.items() if key in section.model_fields]
         if homes and (cls in SECTIONS.values() or "seed" in cls.model_fields):
-            return f"It belongs {f'under [{homes[0]}]' if homes[0] else 'above the first table'}."
+            home = f"under [{homes[0]}], as {homes[0]}.{key}"
+            return f"It belongs {home if homes[0] else 'above the first table'}."
         return suggest(key, cls.model_fields)
 
     def stated(self) -> dict[str, Any]:
@@ -66,6 +68,13 @@ class Section(BaseModel):
 
 
 SECTIONS: dict[str, type[Section]] = {}  # the scenario's own tables, by name; "" is the top
+
+
+def as_table(given: Any) -> dict[str, Any]:
+    """A copy of what a section states, whether or not it has been checked yet."""
+    if isinstance(given, Section):
+        return given.stated()
+    return dict(given) if isinstance(given, Mapping) else {}
 
 
 @dataclass(frozen=True)
@@ -79,7 +88,11 @@ class Bounds:
 
     def __call__(self, value: Any) -> Any:
         if isinstance(value, bool) or not isinstance(value, Real) or value != value:
-            mend = " Write it without quotes or units." if isinstance(value, str) else ""
+            mends: dict[type, str] = {
+                str: " Write it as 0.7 or 1000, without quotes, %, commas or units.",
+                list: " To try several values, list them under [sweep].",
+            }
+            mend = mends.get(type(value), "")
             raise ValueError(f"must be a number, not {value!r}.{mend}")
         number: Any = value
         if (
@@ -95,8 +108,9 @@ class Bounds:
     def _outside(self, number: float) -> str:
         shown = f"{number:,}" if isinstance(number, int) else f"{number:g}"
         if self.high == 1:
-            ends = "above 0 and below 1" if self.open else "from 0 to 1"
-            percent = f" For {number:g}%, write {number / 100:g}." if 1 < number <= 100 else ""
+            ends = "above 0 and below 1" if self.open else f"from {self.low:g} to 1"
+            as_percent = abs(number) > 1 and self.low <= number / 100 <= 1
+            percent = f" For {number:g}%, write {number / 100:g}." if as_percent else ""
             return f"must be a share {ends}, not {shown}.{percent}"
         if number <= self.low:
             return f"must be {'above' if self.open else 'at least'} {self.low:g}, not {shown}."
@@ -159,17 +173,20 @@ def choice(*known: str) -> PlainValidator:
 
 def _flag(value: Any) -> bool:
     if type(value).__name__ != "bool":  # NumPy's too
-        raise ValueError(f"must be true or false, without quotes, not {value!r}.")
+        raise ValueError(f"must be true or false, in lower case and without quotes, not {value!r}.")
     return bool(value)
 
 
+CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
+
+
 def _name(value: Any) -> str:
-    if not isinstance(value, str) or not value.strip() or not value.isprintable():
+    if not isinstance(value, str) or not value.strip() or CONTROLS.search(value):
         raise ValueError(f"must be one line of text in quotes, not {value!r}.")
     return value
 
 
-SHARE, INNER_SHARE = Bounds(0, 1), Bounds(0, 1, open=True)
+SHARE, INNER_SHARE, SHIFT = Bounds(0, 1), Bounds(0, 1, open=True), Bounds(-1, 1)
 POSITIVE = Bounds(0, open=True)
 STRENGTH = Bounds(1 / limits.STRENGTH, limits.STRENGTH)
 CASELOAD = Bounds(0, limits.PATIENTS, whole=True)

@@ -1,12 +1,13 @@
 """Dotted keys, such as `population.prior_strength` or `policies.Fund a trial.trial.patients`."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from itertools import permutations
 from typing import Any
 
 from adoption_sim.errors import suggest
-from adoption_sim.scenario.fields import Mistake, Section
-from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS, BetaPrior
+from adoption_sim.scenario.fields import SECTIONS, Mistake, Section, as_table
+from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS, BetaPrior, Network
 from adoption_sim.scenario.sweep import OWN_TABLES, flat
 
 # Stating a thing one way replaces the other ways of stating it.
@@ -15,26 +16,77 @@ REPLACED = RIVALS | {
     "successes": {"estimate"},
     "estimate": {"successes"},
 }
+LISTS = ("policies", "events", "groups", "actions")
 
 
 def changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
     """A copy with these keys set. Parts that are untouched are shared, and not checked again."""
+    spelt = {key: canonical(settings, key) for key in changes}
     for key, other in permutations([k for k, value in changes.items() if value is not None], 2):
-        if replaces(key, other) and not other.startswith(f"{key}."):
+        if replaces(spelt[key], spelt[other]) and not spelt[other].startswith(f"{spelt[key]}."):
             raise Mistake(key, f"states the same thing as {other}. Keep one of them.")
+    edges = getattr(as_table(settings.get("network")).get("file"), "ids", None)
     # A whole setting goes before its parts, so that it cannot wipe them out.
-    for key, value in sorted(changes.items(), key=lambda change: _depth(change[0], changes)):
+    for key in sorted(changes, key=lambda key: _depth(spelt[key], spelt.values())):
         try:
-            settings = put(_unswept(settings, key), key, value)
+            settings = put(_with_mean(_unswept(settings, key), key), key, changes[key])
         except ValueError as error:
             raise Mistake(key, str(error)) from None
     if "network.kind" in changes:
-        # So that kinds can be swept, a new kind drops the settings that it has no use for.
-        network = settings["network"]
-        if network["kind"] == "none":
-            settings["network"] = {"kind": "none"}
-        elif network["kind"] != "file":
-            settings["network"] = {k: v for k, v in network.items() if k not in EDGE_LIST_SETTINGS}
+        # So that kinds can be compared, a new kind drops earlier settings that it cannot have.
+        idle = idle_keys(changes["network.kind"]) - changes.keys()
+        kept = {k: v for k, v in settings["network"].items() if f"network.{k}" not in idle}
+        settings["network"] = kept
+    if edges and as_table(settings.get("network")).get("file") is None:
+        population = as_table(settings.get("population"))
+        if population.get("file") is None and population.get("size") is None:
+            settings = put(settings, "population.size", len(edges))  # the physicians stay
+    return settings
+
+
+def idle_keys(kind: Any) -> set[str]:
+    """The settings that this kind of network cannot have."""
+    idle = set() if kind == "file" else set(EDGE_LIST_SETTINGS)
+    if kind in ("none", None):
+        idle = Network.model_fields.keys() - {"kind"}
+    elif kind not in ("practices", "ring", "small_world"):
+        idle.add("by_group")
+    return {f"network.{key}" for key in idle}
+
+
+def applicable(changes: Mapping[str, Any]) -> dict[str, Any]:
+    """One point of a grid, less the settings that its kind of network cannot have."""
+    idle = idle_keys(changes["network.kind"]) if "network.kind" in changes else ()
+    return {key: value for key, value in changes.items() if key not in idle}
+
+
+def canonical(settings: Mapping[str, Any], key: str) -> str:
+    """One spelling for each setting: policies, actions and groups go by their places."""
+    node: Any = settings
+    parts = []
+    with suppress(ValueError):  # what names nothing is refused when it is set
+        while key and node is not None:
+            if isinstance(node, list | tuple):
+                index, key = _find(node, key)
+                node, part = node[index], str(index)
+            else:
+                table = as_table(node)
+                part, _, rest = key.partition(".")
+                if "actions" in table and part not in ("name", "actions"):
+                    part, rest = "actions", key
+                node, key = table.get(part) if part in (*LISTS, "population") else None, rest
+            parts.append(part)
+    return ".".join([*parts, key]).strip(".").replace('"', "")
+
+
+def _with_mean(settings: dict[str, Any], key: str) -> dict[str, Any]:
+    """A setting that is given an SD keeps its default as the mean."""
+    home, name, part = [*key.split("."), "", ""][:3]
+    if part in ("mean", "sd") and home in SECTIONS and name in SECTIONS[home].model_fields:
+        table, default = as_table(settings.get(home)), SECTIONS[home].model_fields[name].default
+        rivals = {name, "prior", "prior_sd"} if name == "prior_strength" else {name}
+        if not rivals & table.keys() and table.get("outcome") != "continuous":
+            return put(settings, f"{home}.{name}", default)
     return settings
 
 
@@ -53,8 +105,10 @@ def _unswept(settings: dict[str, Any], key: str) -> dict[str, Any]:
     """Left in the sweep, a key's new value would be overridden in every cell."""
     for table in ("sweep", "ensemble"):
         if settings.get(table):
-            kept = {k: v for k, v in flat(settings[table]).items() if not replaces(key, k)}
-            if whole := [k for k in kept if key.startswith(f"{k}.")]:
+            own, swept = canonical(settings, key), flat(settings[table])
+            spelt = {k: canonical(settings, k) for k in swept}
+            kept = {k: v for k, v in swept.items() if not replaces(own, spelt[k])}
+            if whole := [k for k in kept if own.startswith(f"{spelt[k]}.")]:
                 raise ValueError(f"[{table}] sets all of {whole[0]}. Set all of it here too.")
             settings = {**settings, table: kept}
     return settings
@@ -77,7 +131,7 @@ def put(node: Any, key: str, value: Any) -> Any:
         head, rest = "actions", key
     if head in ("set", *OWN_TABLES) and rest:  # whose own keys have dots
         return {**node, head: {**flat(node.get(head) or {}), rest.strip('"'): value}}
-    if head in ("policies", "events", "groups", "actions") and rest:
+    if head in LISTS and rest:
         return {**node, head: put(node.get(head, ()), rest, value)}
     return {
         **_without_rivals(node, head),
@@ -94,7 +148,7 @@ def _without_rivals(node: Mapping[str, Any], key: str) -> dict[str, Any]:
 
 def _find(items: Sequence[Any], key: str) -> tuple[int, str]:
     """The item that the key starts with, by its name, its kind or its place from 0."""
-    tables = [item.stated() if isinstance(item, Section) else item for item in items]
+    tables = [as_table(item) for item in items]
     labels = [str(table.get("name", table.get("kind"))) for table in tables]
     for label in sorted(labels, key=len, reverse=True):  # a name may itself hold a dot
         if f"{key}.".startswith(f"{label}."):

@@ -37,7 +37,7 @@ def resolved(scenario: "Scenario") -> tuple[dict[str, Any], dict[str, Panel | Ed
             return [plain(item) for item in value]
         if isinstance(value, Panel | EdgeList):
             stem = re.sub(r"[^\w-]+", "_", Path(value.name).stem) or "table"
-            while tables.setdefault(f"{INPUTS}/{stem}.csv", value) is not value:
+            while not _same(tables.setdefault(f"{INPUTS}/{stem}.csv", value), value):
                 stem += "_"
             return f"{INPUTS}/{stem}.csv"
         return value.item() if isinstance(value, np.generic) else value
@@ -47,6 +47,10 @@ def resolved(scenario: "Scenario") -> tuple[dict[str, Any], dict[str, Panel | Ed
         for key in keys - getattr(scenario, section).model_fields_set:
             settings[section].pop(key, None)
     return settings, tables
+
+
+def _same(first: Panel | EdgeList, second: Panel | EdgeList) -> bool:
+    return first is second or bool(first.frame().equals(second.frame()))
 
 
 def _defaults_that_do_not_apply(scenario: "Scenario") -> dict[str, set[str]]:
@@ -68,7 +72,27 @@ def _defaults_that_do_not_apply(scenario: "Scenario") -> dict[str, set[str]]:
 
 
 def as_toml(scenario: "Scenario") -> str:
-    return tomli_w.dumps(resolved(scenario)[0])
+    return _toml(resolved(scenario)[0])
+
+
+def _toml(settings: dict[str, Any]) -> str:
+    """The sweep's order is that of the rows, and tomli_w would put a list of tables last."""
+    text = tomli_w.dumps({key: value for key, value in settings.items() if key != "sweep"})
+    if "sweep" in settings:
+        text += "\n[sweep]\n" + "".join(f"{_entry(*item)}\n" for item in settings["sweep"].items())
+    return text
+
+
+def _entry(key: str, value: Any) -> str:
+    return tomli_w.dumps({key: 0}).removesuffix("0\n") + _inline(value)
+
+
+def _inline(value: Any) -> str:
+    if isinstance(value, dict):
+        return f"{{ {', '.join(_entry(*item) for item in value.items())} }}"
+    if isinstance(value, list):
+        return f"[{', '.join(map(_inline, value))}]"
+    return tomli_w.dumps({"v": value}).removeprefix("v = ").removesuffix("\n")
 
 
 def listing(scenario: "Scenario") -> list[tuple[str, str]]:
@@ -110,7 +134,7 @@ def as_html(scenario: "Scenario") -> str:
 
 def fingerprint(scenario: "Scenario") -> str:
     settings, tables = resolved(scenario)
-    digest = hashlib.sha256(tomli_w.dumps(settings).encode())
+    digest = hashlib.sha256(_toml(settings).encode())
     for table in tables.values():
         import pandas as pd
 
@@ -129,4 +153,4 @@ def save(scenario: "Scenario", path: Path, heading: str) -> None:
         (path.parent / INPUTS).mkdir(exist_ok=True)
         write_csv(table.frame(), path.parent / name)
     comments = "".join(f"# {line}\n" for line in heading.splitlines())
-    write_text(comments + tomli_w.dumps(settings), path)
+    write_text(comments + _toml(settings), path)

@@ -13,7 +13,7 @@ from pydantic import PlainValidator
 from adoption_sim.errors import InputError
 from adoption_sim.scenario import limits, record
 from adoption_sim.scenario.actions import Action, Actions, Policy
-from adoption_sim.scenario.checks import NO_POLICY, check
+from adoption_sim.scenario.checks import NO_POLICY, check, check_members
 from adoption_sim.scenario.fields import (
     SECTIONS,
     Bounds,
@@ -24,7 +24,7 @@ from adoption_sim.scenario.fields import (
     as_mistake,
 )
 from adoption_sim.scenario.groups import Stratum, strata
-from adoption_sim.scenario.keys import changed
+from adoption_sim.scenario.keys import applicable, canonical, changed
 from adoption_sim.scenario.sections import (
     Decision,
     Economics,
@@ -110,7 +110,11 @@ class Scenario(Section):
             for key, value in (changes or {}).items()
         }
         try:
-            return cls(**with_files_read(changed(read_toml(Path(path)), typed), Path(path).parent))
+            settings, folder = read_toml(Path(path)), Path(path).parent
+            if typed.keys() & {"network", "network.kind"} and "network.file" not in typed:
+                # An edge list that is to be dropped still says how many physicians there are.
+                settings |= with_files_read({"network": settings.get("network", {})}, folder)
+            return cls(**with_files_read(changed(settings, typed), folder))
         except ValueError as error:
             raise InputError(f"{path}: {as_mistake(error)}") from None
 
@@ -156,7 +160,13 @@ class Scenario(Section):
 
     def _variant(self, table: str, changes: dict[str, Any]) -> Self:
         try:
-            return self.with_settings({table: None} | changes)
+            variant = self.with_settings({table: None} | applicable(changes))
+            if list(variant.arms) != list(self.arms):
+                raise InputError(
+                    "policies: every cell must have the same ones. List them all under "
+                    "[[policies]], and sweep their own settings."
+                )
+            return variant
         except InputError as error:
             where = ", ".join(f"{key} = {label(value)}" for key, value in changes.items())
             raise InputError(f"{error} (In the {table}, where {where}.)") from None
@@ -223,12 +233,15 @@ class Scenario(Section):
         return record.fingerprint(self)
 
     def _check(self) -> None:
-        if both := self.sweep.keys() & self.ensemble.keys():
-            raise Mistake(f"sweep.{min(both)}", "is in [ensemble] too. Remove it from one of them.")
+        if self.sweep and self.ensemble:
+            drawn = {canonical(self.stated(), key) for key in self.ensemble}
+            for key in self.sweep:
+                if canonical(self.stated(), key) in drawn:
+                    raise Mistake(f"sweep.{key}", "is in [ensemble] too. Keep it in one of them.")
         if not self.sweep and not self.ensemble:
             check(self)
-        elif not self.sweep and any(m.extent != self.extent for _, m in self.members()):
-            raise Mistake("ensemble", "its members must not differ in size, periods or replicates.")
+        elif not self.sweep:
+            check_members(self)
         for table in ("runs", "curves", "groups"):
             if (rows := getattr(self.extent, table)) > limits.ROWS:
                 raise ValueError(

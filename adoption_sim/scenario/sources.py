@@ -7,7 +7,7 @@ from typing import Any
 
 from adoption_sim.inputs.physicians import Panel, read_physicians
 from adoption_sim.inputs.ties import EdgeList, from_graph, read_ties
-from adoption_sim.scenario.fields import Mistake, Section
+from adoption_sim.scenario.fields import Mistake, as_table
 from adoption_sim.scenario.sweep import flat
 
 
@@ -28,8 +28,8 @@ def read_toml(path: Path) -> dict[str, Any]:
 def with_files_read(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]:
     """Replace paths, DataFrames and graphs by what they hold, and let them set the size."""
     settings = dict(settings)
-    binary = _table(settings, "treatment").get("outcome") != "continuous"
-    population, network = _table(settings, "population"), _table(settings, "network")
+    binary = as_table(settings.get("treatment")).get("outcome") != "continuous"
+    population, network = as_table(settings.get("population")), as_table(settings.get("network"))
     if (graph := network.pop("graph", None)) is not None:
         if not hasattr(graph, "is_directed") or network.get("file") is not None:
             raise Mistake("network.graph", "must be a networkx graph, given in place of file.")
@@ -51,13 +51,6 @@ def with_files_read(settings: Mapping[str, Any], folder: Path) -> dict[str, Any]
         if isinstance(files := sweep.get("network.file"), list | tuple):
             sweep["network.file"] = [_ties(file, folder, panel) for file in files]
     return settings
-
-
-def _table(settings: Mapping[str, Any], name: str) -> dict[str, Any]:
-    section = settings.get(name)
-    if isinstance(section, Section):
-        return section.stated()
-    return dict(section) if isinstance(section, Mapping) else {}
 
 
 def _source(key: str, given: Any, folder: Path) -> Any:

@@ -45,6 +45,8 @@ def _values(given: Any) -> tuple[Any, ...]:
     values = tuple(value.item() if hasattr(value, "item") else value for value in given)
     if not values:
         raise ValueError("has no values. Give at least one.")
+    if any(value is None for value in values):
+        raise ValueError("cannot list None, which no file can hold. Give the default's value.")
     return values
 
 
@@ -72,6 +74,9 @@ def read_sweep(table: Any) -> Frozen:
 
 def read_ensemble(table: Any) -> Frozen:
     ensemble = _lists(table)
+    for key, values in ensemble.items():
+        if any(type(value) not in (int, float) for value in values):
+            raise Mistake(key, "must list numbers. Sweep other kinds of value.")
     if len(set(map(len, ensemble.values()))) > 1:
         raise ValueError("every list must have the same length: one value for each member.")
     return ensemble

@@ -206,3 +206,9 @@ def test_the_terminal_prints_names_as_typed(capsys, name):
     printed = capsys.readouterr().out
     assert f"The best policy is “{name}”" in printed
     assert f"{name} 240 1,700 700" in " ".join(printed.split())
+
+
+def test_harm_is_found_off_the_lines_through_the_cell_on_show():
+    sweep = {"treatment.effect": [0.6, 0.7], "treatment.standard": [0.55, 0.65]}
+    said = dict(small(policies=[policy("Mandate", "guideline")], sweep=sweep).findings)
+    assert "0.65, in harmful runs, “Mandate” loses" in said["If it is harmful"]

@@ -151,3 +151,25 @@ def test_rows_start_with_the_swept_keys_and_the_policy():
 
 def test_a_run_of_no_periods_has_one_row():
     assert simulate(small({"periods": 0})).curves["period"].tolist() == [0]
+
+
+@pytest.mark.parametrize("dates", [[3, 9], [9, 3]])
+def test_use_halves_after_each_members_own_reversal(dates):
+    events = [{"kind": "change", "at": 5, "set": {"treatment.effect": 0}}]
+    brief = {"treatment.effect": 1, "population.trial_share": 1, "population.patients": 100}
+    brief |= {"memory.half_life.own": 0.1, "replicates": 4}
+    result = simulate(small(brief, events=events, ensemble={"events.change.at": dates}))
+    assert result.summary[["reversal", "use_halved_after"]].values.tolist() == [[3, 0]]
+
+
+def test_what_changes_nothing_gets_a_note():
+    policies = [
+        {"name": "Late", "actions": [{"kind": "registry", "delay": 100}]},
+        {"name": "Prompt", "actions": [{"kind": "registry"}]},
+    ]
+    sweep = {"network.rewire": [0.1, 0.5], "network.weight": [0.1, 0.5]}
+    notes = simulate(small(network={"kind": "ring"}, policies=policies, sweep=sweep)).notes
+    assert [note.partition(" changed no")[0] for note in notes] == [
+        "Sweeping network.rewire",
+        "“Late”",
+    ]

@@ -248,6 +248,7 @@ def test_a_saved_scenario_is_the_same_scenario(tmp_path_factory, scenario):
 
 
 @pytest.mark.parametrize("outcome", [{}, CONTINUOUS])
+@pytest.mark.filterwarnings("ignore:Setting population")
 def test_a_saved_scenario_takes_its_tables_and_graph_along(tmp_path, outcome):
     people = pd.DataFrame(
         {"id": ["=1+1", "007", "Zoë"], "prior_mean": [0.1, 1 / 3, 0.7], "prior_sd": 0.1}

@@ -119,7 +119,8 @@ def _rows_to_fit(observed: Observed, holdout: int) -> int:
 
 
 def _space(scenario: Scenario) -> list[Axis]:
-    space = ranges.axes(scenario, ("periods", "population.size"), LOG_FROM)
+    shares = [key for key in scenario.ranges if key.endswith(".share")]  # of groups
+    space = ranges.axes(scenario, ("periods", "population.size", *shares), LOG_FROM)
     ranges.refuse_if_always_wrong(scenario, space)
     if not (space := [axis for axis in space if not axis.key.startswith(UNSEEN)]):
         raise InputError(
