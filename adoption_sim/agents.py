@@ -17,27 +17,51 @@ def _reading(column: int, doc: str, kind: type = float) -> Any:
     return property(lambda self: kind(self._lanes.x[column][self.index]), doc=doc)
 
 
+def _checked(value: Any, doc: str, low: float, high: float, kind: type) -> float:
+    if not low <= value <= high or kind(value) != value:
+        raise ValueError(
+            f"{doc} It must be {kind.__name__} from {low:g} to {high:g}, not {value!r}."
+        )
+    return float(value)
+
+
 def _setting(column: int, doc: str, low: float, high: float, kind: type = float) -> Any:
     def write(self: "Physician", value: Any) -> None:
-        if not low <= value <= high or kind(value) != value:
-            raise ValueError(
-                f"{doc} It must be {kind.__name__} from {low:g} to {high:g}, not {value!r}."
-            )
-        self._lanes.x[column][self.index] = float(value)
-        if column in (layout.PRIOR_MEAN, layout.PRIOR_STRENGTH):
+        if column == layout.PRIOR_MEAN and self.model.binary:
+            _checked(value, doc, 0, 1, kind)
+        self._lanes.x[column][self.index] = _checked(value, doc, low, high, kind)
+        if column != layout.CONVINCED:
+            self._lanes.x[layout.PRIOR_THRESHOLD][self.index] = math.nan  # its tail is out of date
             self._believe()
-        elif name := _LEVERS.get(column):
-            self.model.batch.rebase(name, self.index, value)
 
     return _reading(column, doc, kind).setter(write)
 
 
-_LEVERS = {
-    layout.PATIENTS: "patients",
-    layout.TRIAL_SHARE: "trial_share",
-    layout.THRESHOLD: "threshold",
-    layout.CONFIDENCE: "confidence",
-}
+def _lever(name: str, doc: str, low: float, high: float, kind: type = float) -> tuple[Any, Any]:
+    """The value in force, and the physician's own, on top of which actions work."""
+    column = getattr(layout, name.upper())
+
+    def own(self: "Physician") -> Any:
+        return kind(self.model.batch.own(name, self.index))
+
+    def write_own(self: "Physician", value: Any) -> None:
+        value, now = _checked(value, doc, low, high, kind), getattr(self, name)
+        if now == own(self):
+            if name == "patients" and (self.treated or not self.model.treating):
+                self.model.caseloads.setdefault(self.index, now)
+            self._lanes.x[column][self.index] = value
+        self.model.batch.rebase(name, self.index, value)
+
+    def write(self: "Physician", value: Any) -> None:
+        if (now := getattr(self, name)) == own(self):
+            write_own(self, value)
+        elif value != now:
+            raise ValueError(
+                f"An action has moved this physician's {name}, so setting it could undo the action "
+                f"or make it permanent. Set own_{name}, on top of which actions work."
+            )
+
+    return _reading(column, doc, kind).setter(write), property(own, write_own, doc=doc)
 
 
 class Physician(mesa.Agent):
@@ -51,10 +75,10 @@ class Physician(mesa.Agent):
 
     prior_mean = _setting(layout.PRIOR_MEAN, "The prior's mean.", -1e15, 1e15)
     prior_strength = _setting(layout.PRIOR_STRENGTH, "The prior's worth in patients.", 1e-12, 1e12)
-    patients = _setting(layout.PATIENTS, "Patients seen in a period.", 0, 1e8, int)
-    trial_share = _setting(layout.TRIAL_SHARE, "The share treated before adoption.", 0, 1)
-    threshold = _setting(layout.THRESHOLD, "The least worthwhile effect.", -math.inf, math.inf)
-    confidence = _setting(layout.CONFIDENCE, "The exceedance probability to pass.", 0, 1)
+    patients, own_patients = _lever("patients", "Patients seen in a period.", 0, 1e8, int)
+    trial_share, own_trial_share = _lever("trial_share", "The share treated before adoption.", 0, 1)
+    threshold, own_threshold = _lever("threshold", "The effect to beat.", -math.inf, math.inf)
+    confidence, own_confidence = _lever("confidence", "The exceedance probability to pass.", 0, 1)
     convinced = _setting(layout.CONVINCED, "Convinced now, whatever a guideline says.", 0, 1, bool)
     treated = _reading(layout.TREATED, "Patients given the treatment this period.", int)
     outcome = _reading(layout.OUTCOME, "The sum of their outcomes.")
@@ -99,7 +123,7 @@ class Physician(mesa.Agent):
 
     def remove(self) -> None:
         raise NotImplementedError(
-            "The population is fixed. To retire a physician, set patients = 0."
+            "The population is fixed. To retire a physician, set own_patients = 0."
         )
 
     @property

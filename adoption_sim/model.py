@@ -19,6 +19,7 @@ from adoption_sim.kernel.lanes import Lanes
 from adoption_sim.kernel.tally import mean_and_sd
 from adoption_sim.scenario import NO_POLICY, Scenario, limits
 from adoption_sim.scenario.fields import SECTIONS
+from adoption_sim.scenario.keys import applicable
 
 # A flat keyword is a setting's own name. `file` is in two tables, so it needs its dotted key.
 KEYWORDS = {
@@ -64,7 +65,8 @@ class AdoptionModel(mesa.Model):
             settings, settings.arms[policy], range(replicate, replicate + 1), traced=TRACED
         )
         self.lanes = Lanes(self.batch.cohort)
-        self.period = 0
+        self.period, self.treating = 0, False
+        self.caseloads: dict[int, int] = {}  # as seen, where `patients` has changed since
         self.physicians = tuple(agent(self, i) for i in range(settings.population.size))
         self.datacollector = mesa.DataCollector(
             model_reporters={name: name for name in MODEL_REPORTS},
@@ -89,17 +91,24 @@ class AdoptionModel(mesa.Model):
                 cohort.do(step)
 
         self.batch.act()
+        self.caseloads.clear()
         if self.period:
             cohort.treated = cohort.outcome = 0
+            self.treating = True
             everyone("treat", loop.TREAT)
+            self.treating = False
         cohort.hear()
         everyone("learn", loop.LEARN)
         cohort.do(loop.BELIEVE)
         everyone("decide", loop.DECIDE)
         if self.period:
             everyone("step", 0)
+        seats = list(self.caseloads)
+        coming = cohort.patients[0, seats]
+        cohort.patients[0, seats] = list(self.caseloads.values())  # record those who were seen
         cohort.do(loop.TALLY)
         cohort.close()
+        cohort.patients[0, seats] = coming
         self.datacollector.collect(self)
         if self.period == self.settings.periods:
             self.running = False
@@ -139,9 +148,9 @@ class AdoptionModel(mesa.Model):
         """The true effect in this period."""
         return float(self.batch.truth.effect[0, self.period])
 
-    def _share(self, tally: int, of: float | None = None) -> float:
-        found = self.batch.cohort.records.totals[0, self.period, tally]
-        return float(found / (len(self.physicians) if of is None else max(of, 1)))
+    def _share(self, tally: int, of: int | None = None) -> float:
+        found = self.batch.cohort.records.totals[0, self.period]
+        return float(found[tally] / (len(self.physicians) if of is None else max(found[of], 1)))
 
     @property
     def adopted(self) -> float:
@@ -157,7 +166,7 @@ class AdoptionModel(mesa.Model):
 
     @property
     def treated_share(self) -> float:
-        return self._share(layout.N_TREATED, self.batch.cohort.patients.sum())
+        return self._share(layout.N_TREATED, layout.N_PATIENTS)
 
     @property
     def belief_mean(self) -> float:
@@ -187,7 +196,9 @@ def _settings(
         whole = isinstance(rng, int | np.integer)
         changes["seed"] = rng if whole else np.random.default_rng(rng).integers(2**53)
     scenario = scenario or Scenario()
-    cell = next((scenario.with_settings(changes) if changes else scenario).cells()).scenario
+    cell = next(
+        (scenario.with_settings(applicable(changes)) if changes else scenario).cells()
+    ).scenario
     check_size(cell)
     members = cell.members()
     return next(

@@ -174,3 +174,44 @@ def test_a_model_is_freed():
     model = weakref.ref(AdoptionModel(small()))
     gc.collect()
     assert model() is None
+
+
+def test_a_physician_who_retires_is_counted_for_the_patients_seen():
+    class Retiring(Physician):
+        def step(self):
+            if self.model.period == 2:
+                self.patients = 0
+
+    certain = {"population.trial_share": 1, "decision.give_up": float("inf"), "periods": 4}
+    result = simulate(small(certain), agent=Retiring)
+    assert result.curves["treated_share"].tolist() == [0, 1, 1, 0, 0]
+    assert result.summary["successes"].item() == pytest.approx(40 * 10 * 2 * 0.7)
+
+
+def test_writing_a_lever_neither_keeps_nor_undoes_an_action():
+    class Idle(Physician):
+        def step(self):
+            self.threshold, self.own_trial_share = self.threshold, self.own_trial_share
+
+    events = [
+        {"kind": "incentive", "at": 2, "until": 4, "amount": 0.2},
+        {"kind": "samples", "at": 2, "until": 4, "trial_share": 0.9},
+    ]
+    assert_same(simulate(small(events=events), agent=Idle), simulate(small(events=events)))
+    model = AdoptionModel(small(events=events))
+    model.step(), model.step()
+    first = model.physicians[0]
+    with pytest.raises(ValueError, match="own_threshold"):
+        first.threshold += 0.1
+    first.own_threshold += 0.1
+    course = [model.step() or first.threshold for _ in range(3)]
+    assert course == pytest.approx([0.45, 0.45, 0.65])
+
+
+def test_a_new_prior_reaches_both_of_the_mixed_beliefs():
+    model = AdoptionModel(size=1, heterogeneity=0, trial_share=0, familiarity=[[1, 0.6], [9, 1]])
+    model.physicians[0].prior_mean = 0.9
+    model.step()
+    assert model.using == 1
+    with pytest.raises(ValueError, match="from 0 to 1"):
+        model.physicians[0].prior_mean = 70

@@ -88,11 +88,18 @@ class Batch:
             scheduled.action.set_levers(cohort, self.reached[scheduled.purpose])
         cohort.expect(cohort.patients.max())
 
+    def own(self, lever: str, seat: int) -> float:
+        """One physician's lever as it would be with no action in force."""
+        values = self.baseline[lever]
+        value = float(values[0, seat] if np.ndim(values) else values)
+        return float(self.cohort.rules["standard"]) if math.isnan(value) else value
+
     def rebase(self, lever: str, seat: int, value: float) -> None:
-        """Make one physician's lever outlast the starts and ends of actions."""
+        """Set that. Any action in force is applied to it afresh when the next period starts."""
         if np.ndim(self.baseline[lever]) == 0:
             self.baseline[lever] = np.full(self.cohort.shape, self.baseline[lever])
-        self.baseline[lever][:, seat] = value
+        self.baseline[lever][0, seat] = value
+        self.turns |= {self.cohort.period, self.cohort.period + 1}
         if lever == "patients":
             self.cohort.expect(value)
 
