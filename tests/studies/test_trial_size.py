@@ -219,3 +219,18 @@ def test_the_command_takes_a_table_or_a_scenario(tmp_path):
     assert list(pd.read_csv(tmp_path / "sizes.csv")["size"]) == list(range(0, 101, 2))
     assert (tmp_path / "sizes.svg").exists()
     assert CliRunner().invoke(app, command).exit_code != 0
+
+
+@pytest.mark.parametrize(
+    ("means", "sds", "estimate", "goal"),
+    [([10, 12], [0.5, 2], 20, "agreement"), ([0.8, 0.8], [0.5, 0.5], 0.01, "everyone")],
+)
+def test_a_goal_that_larger_trials_undo_is_not_called_lasting(means, sds, estimate, goal):
+    scenario = Scenario(
+        treatment={"outcome": "continuous", "outcome_sd": 25, "effect": estimate, "standard": 0},
+        population={"file": pd.DataFrame({"prior_mean": means, "prior_sd": sds})},
+    )
+    far = trial_size(scenario, largest=50_000).curve.iloc[-1]
+    assert not (far.agree if goal == "agreement" else far.convinced)
+    sizes = trial_size(scenario)
+    assert sizes.answer("stated", goal) == "no trial needed, but some larger ones undo it"

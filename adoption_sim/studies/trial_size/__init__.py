@@ -2,10 +2,12 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 from itertools import islice
 
 import numpy as np
 import pandas as pd
+from scipy.special import ndtri
 
 from adoption_sim.errors import InputError
 from adoption_sim.scenario import Scenario
@@ -24,6 +26,7 @@ MOST_PATIENTS = 50_000
 # Unless told how far to go, the search doubles from the first size until either limit.
 FIRST_LOOK, LAST_LOOK, MOST_WORK = 250, 16_000, 50_000_000
 ENDLESS = 1e9  # patients: a goal that this many do not meet is out of reach
+PROBES = [FIRST_LOOK * 2**doubling for doubling in range(1, 20)]
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,7 @@ class TrialSizes:
         first = f"{smallest:,} patients" if smallest else "no trial needed"
         if pd.isna(always):
             return f"{first}, but " + (
-                f"not at {largest:,}" if in_the_end else "a large one undoes it"
+                "some larger ones undo it" if in_the_end else "a large one undoes it"
             )
         return first if always == smallest else f"{first}; always from {always:,}"
 
@@ -109,6 +112,23 @@ def trial_size(
     in_the_end = [*least(within_reach), True]
     in_the_end += [value >= chance for value in least(truth)]
 
+    @cache
+    def met_at(size: int) -> list[float]:
+        """For a trial so large that its result is Normal. A goal has its chance if it is met by
+        the result that is beaten with that chance."""
+        count = weight * size
+        variance = effect * (1 - effect) if binary else panel.outcome_sd**2  # type: ignore
+        poor = effect - ndtri(chance) * math.sqrt(effect_sd**2 + variance / count)
+        poor = min(max(poor, 0), 1) if binary else poor
+        pair = (panel.prior_of(i).update(count, count * estimate) for i in (sceptic, enthusiast))
+        lows, highs = zip(*(belief.interval(INTERVAL) for belief in pair), strict=True)
+        found = [*least(panel.convinced(count, estimate)), max(lows) <= min(highs)]
+        return [*found, *least(panel.convinced(count, poor))]
+
+    def hold_beyond(reach: int) -> np.ndarray:
+        """A goal can be met by small trials and by vast ones, and yet not by those between."""
+        return np.all([met_at(size) for size in PROBES if size > reach], axis=0)
+
     if binary:
         sizes = enumerate(binary_bars(panel, effect, effect_sd))
     else:
@@ -134,7 +154,7 @@ def trial_size(
         floors = lowest_bars(panel, bars, index)
         later = [*least(estimate > floors), True]
         later += [p >= chance for p in least(truth_exceeds(floors, effect, effect_sd, binary))]
-        goals = _goals(met, in_the_end, later, step)
+        goals = _goals(met, in_the_end, later, hold_beyond(reach), step)
         settled = np.where(
             goals.met_in_the_end,
             goals.always_from.fillna(reach) <= reach // 2,
@@ -202,15 +222,19 @@ def _curve(
 
 
 def _goals(
-    met: dict[tuple[str, str], pd.Series], in_the_end: list, later: list, step: int
+    met: dict[tuple[str, str], pd.Series],
+    in_the_end: list,
+    later: list,
+    beyond: np.ndarray,
+    step: int,
 ) -> pd.DataFrame:
     """A larger trial can undo a goal, so give the first size and the size from which it holds."""
     rows = []
-    for column, lasts, may in zip(met.values(), in_the_end, later, strict=True):
+    for column, lasts, may, stays in zip(met.values(), in_the_end, later, beyond, strict=True):
         holds = column.to_numpy()
         smallest = step * holds.argmax() if holds.any() else None
         after_last_miss = step * (np.flatnonzero(~holds).max(initial=-1) + 1)
-        always = after_last_miss if holds[-1] and lasts else None
+        always = after_last_miss if holds[-1] and lasts and stays else None
         rows.append((smallest, always, bool(lasts), not (holds.any() or lasts or may)))
     goals = pd.DataFrame(
         rows,
