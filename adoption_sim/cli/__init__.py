@@ -1,5 +1,6 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import io
 import sys
 
 import typer
@@ -49,6 +50,8 @@ def _options(
 
 def main() -> None:
     """A user's mistake exits with 2, and a failure of the machine with 1: each with one message."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a letter
     try:
         app(prog_name="adoption-sim")
     except InputError as error:

@@ -59,7 +59,7 @@ def _check_extra() -> None:
             metadata.version(package)
     except metadata.PackageNotFoundError:
         raise InputError(
-            f'The dashboard needs {package}. In the project\'s folder, run: pip install ".[app]"'
+            f'The dashboard needs {package}. Install it with: pip install "adoption-sim[app]"'
         ) from None
 
 

@@ -82,7 +82,7 @@ def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
             if not self.said:
                 self.said = True
                 bar.console.print(
-                    "Compiling the simulator. This happens once, and takes some seconds."
+                    "Compiling the simulator. Each part does so on first use, and takes seconds."
                 )
 
         def on_end(self, _: Any) -> None:

@@ -26,7 +26,7 @@ def connected(scheduler: Any) -> Iterator[Any]:
         from distributed import Client
     except ImportError:
         raise InputError(
-            'A scheduler needs Dask. In the project\'s folder, run: pip install ".[cluster]"'
+            'A scheduler needs Dask. Install it with: pip install "adoption-sim[cluster]"'
         ) from None
     try:
         client = Client(scheduler, timeout=CONNECT_SECONDS, set_as_default=False)

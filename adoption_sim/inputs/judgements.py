@@ -67,7 +67,7 @@ def read_judgements(source: Source, binary: bool) -> Judgements:
     return Judgements(
         table.name,
         ids,
-        table.text("group") if "group" in table else None,
+        table.groups(),
         tuple(levels),
         np.array(list(levels.values())),
         np.column_stack(list(values.values())),

@@ -56,7 +56,7 @@ def read_physicians(source: Source, binary: bool) -> Panel:
         _check_prior_sd(table, settings, binary)
     for values in settings.values():
         values.flags.writeable = False
-    groups = table.text("group") if "group" in table else None
+    groups = table.groups()
     return Panel(
         table.name, ids, groups, {s: settings[s] for s in SETTINGS if s in settings}, binary
     )

@@ -92,6 +92,19 @@ class Table:
         )
         return self.text("id")
 
+    def groups(self) -> tuple[str, ...] | None:
+        """The group column as typed, if there is one."""
+        if "group" not in self:
+            return None
+        names, first = self.text("group"), dict[str, str]()
+        usual = {name: first.setdefault(name.casefold(), name) for name in dict.fromkeys(names)}
+        self.refuse(
+            np.array([usual[name] != name for name in names]),
+            "group",
+            lambda i: f"An earlier row has {usual[names[i]]!r}. Spell them alike, or rename one.",
+        )
+        return names
+
     def numbers(self, column: str, percent: bool = False) -> np.ndarray:
         """Finite numbers, and NaN for a blank. `percent` lets 35% stand for 0.35."""
         read = read_numerals(self.cells[column], self.mark)

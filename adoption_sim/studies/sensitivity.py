@@ -96,7 +96,7 @@ def _salib() -> tuple[Any, Any]:
         from SALib.sample import sobol as sampler
     except ImportError:
         raise InputError(
-            'Sensitivity analysis needs SALib. Install it with: pip install "SALib>=1.5"'
+            'Sensitivity needs SALib. Install it with: pip install "adoption-sim[sensitivity]"'
         ) from None
     return sampler, analyser
 

@@ -38,4 +38,4 @@ def test_a_bad_file(refusal, tmp_path):
 
 def test_a_missing_extra(refusal, monkeypatch):
     monkeypatch.setattr(sys, "path", [])  # so that no installed package is found
-    assert 'pip install ".[app]"' in refusal()
+    assert 'pip install "adoption-sim[app]"' in refusal()

@@ -86,3 +86,9 @@ def test_a_written_panel_reads_back_exactly(tmp_path_factory, rows):
 def test_a_typed_apostrophe_stays(tmp_path):
     (tmp_path / "a.csv").write_text("id\n't Hooft\n")
     assert read_physicians(tmp_path / "a.csv", True).ids == ("'t Hooft",)
+
+
+def test_groups_that_differ_only_in_case_are_not_split_silently(tmp_path):
+    (tmp_path / "people.csv").write_text("id,group\n1,rural\n2,Rural\n")
+    with pytest.raises(InputError, match=r"row 3.*'rural'"):
+        read_physicians(tmp_path / "people.csv", True)
