@@ -61,7 +61,9 @@ JOBS = {
     "`elicit`: 10,000 clinicians, Beta": "elicit 10000.csv --outcome binary --out beta.csv",
     "`elicit`: 10,000 clinicians, Normal": "elicit 10000.csv --outcome continuous --out normal.csv",
     "`trial-size`: 1,000 physicians": "trial-size small.toml",
-    "`trial-size`: 10,000 Beta priors": "trial-size beta.csv --outcome binary --estimate 0.7",
+    "`trial-size`: 10,000 Beta priors": (
+        "trial-size priors.csv --outcome binary --estimate 0.7 --threshold 0.6"
+    ),
     "`calibrate`: the bundled example": (
         "calibrate calibration.toml --observed calibration-observed.csv --out fit"
     ),
@@ -87,6 +89,8 @@ def prepare(folder: Path) -> None:
             np.hstack([below, middle, above]), columns=["min", "q25", "median", "q75", "max"]
         )
         table.round(3).to_csv(folder / f"{count}.csv", index_label="id")
+    priors = {"prior_mean": middle[:, 0], "prior_strength": rng.uniform(5, 100, len(middle))}
+    pd.DataFrame(priors).to_csv(folder / "priors.csv", index_label="id")
 
 
 # A process inherits its parent's peak memory, so each job is started from a small one.
