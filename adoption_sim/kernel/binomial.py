@@ -13,6 +13,7 @@ import numpy as np
 
 from adoption_sim.kernel.jit import compiled, each, inlined
 from adoption_sim.kernel.layout import TILE
+from adoption_sim.kernel.random import mix
 
 ROWS, MARKS = 1024, 256
 WORTH_MARKING = 12, 3  # this many short walks, or long ones, cost as much as marking a row
@@ -176,10 +177,12 @@ def draw_binomials(
     elif other_p and not long:
         _walk_abreast(ns, ps, us, out, table[ROWS])
     else:
+        # Replicates that take turns may each have their own chance, so each starts somewhere else.
+        start = np.int64(mix(np.float64(p).view(np.uint64)) >> np.uint64(32))
         for i in each(0, len(us)):
             n, p, u = ns[i], ps[i], us[i]
             # Where chances differ, each physician has a row; otherwise each caseload has.
-            row = table[(first + int(i) if other_p else int(n)) & (ROWS - 1)]
+            row = table[(first + int(i) if other_p else start + int(n)) & (ROWS - 1)]
             mark = int(u * MARKS) & (MARKS - 1)
             k = row.k[mark]
             if row.n != n or row.p != p:

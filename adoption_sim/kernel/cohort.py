@@ -16,7 +16,11 @@ from adoption_sim.kernel.layout import TILE
 from adoption_sim.kernel.registry import Pool
 from adoption_sim.kernel.ties import Ties
 
-TOGETHER = (loop.SPEAK, loop.RECORD)  # steps that one thread does for everyone
+HEARING = loop.SPEAK | loop.HEAR
+LEARNING = loop.LEARN | loop.BELIEVE | loop.DECIDE | loop.TALLY
+# Threads that share a replicate wait for one another after each of these.
+PHASES = (loop.TREAT, loop.SPEAK, loop.HEAR | LEARNING, loop.RECORD)
+TOGETHER = (loop.SPEAK, loop.RECORD)  # one thread does these for everyone
 
 
 class Column:
@@ -125,18 +129,23 @@ class Cohort:
     def run_to(self, stop: int) -> None:
         """Run every period before `stop`."""
         while self.period < stop and (self.pools or self.threads):
-            self.do(loop.TREAT)
-            self.hear()
-            self.do(loop.LEARN | loop.BELIEVE | loop.DECIDE | loop.TALLY)
-            self.close()
+            if self.pools:
+                self.do(loop.TREAT | HEARING)
+                self._report()
+                self.do(LEARNING | loop.RECORD)
+            else:
+                self.do(loop.WHOLE_PERIOD)
+            self.period += 1
         if self.period < stop:
             self._advance(loop.WHOLE_PERIOD, stop, (0, len(self.records.rows)))
             self.period = stop
 
     def hear(self) -> None:
         if self.rules["connected"]:
-            self.do(loop.SPEAK)
-            self.do(loop.HEAR)
+            self.do(HEARING)
+        self._report()
+
+    def _report(self) -> None:
         for period, pool in list(self.pools.items()):
             pool.deliver(self.x, self.rules, self.period)
             if not pool.reports:
@@ -149,15 +158,17 @@ class Cohort:
     def do(self, steps: int) -> None:
         """Some steps of the current period, for everyone."""
         segments, stop = len(self.records.rows), self.period + 1
-        if self.threads is None or steps in TOGETHER:
+        if self.threads is None:
             self._advance(steps, stop, (0, segments))
             return
         executor, count = self.threads
-        own, *rest = pairwise(segments * part // count for part in range(count + 1))
-        others = [executor.submit(self._advance, steps, stop, part) for part in rest]
-        self._advance(steps, stop, own)
-        for other in others:
-            other.result()
+        for phase in filter(None, (steps & phase for phase in PHASES)):
+            parts = 1 if phase in TOGETHER else count
+            own, *rest = pairwise(segments * part // parts for part in range(parts + 1))
+            others = [executor.submit(self._advance, phase, stop, part) for part in rest]
+            self._advance(phase, stop, own)
+            for other in others:
+                other.result()
 
     def _advance(self, steps: int, stop: int, segments: tuple[int, int]) -> None:
         loop.advance(
