@@ -11,6 +11,7 @@ from adoption_sim.engine import timeline
 from adoption_sim.engine.batch import Batch
 from adoption_sim.engine.pool import in_order
 from adoption_sim.kernel import layout
+from adoption_sim.kernel.tally import tally_reasons
 from adoption_sim.scenario import NO_POLICY, Action, Scenario
 
 BLOCK = 16_384  # physicians in memory at once on each thread; it changes no digit
@@ -121,13 +122,8 @@ def _joined(slices: Iterator[Outcome]) -> Outcome:
 
 def outcome_of(batch: Batch, task: Task) -> Outcome:
     cohort, records = batch.cohort, batch.cohort.records
-    waiting = np.isinf(cohort.adopted_at)
-    # Evidence is against when, without the prior, it does not pass the physician's threshold.
-    against = (cohort.count > layout.TIE) & (
-        cohort.total <= cohort.count * (cohort.demand + layout.TIE)
-    )
-    tried = cohort.tried > 0
-    reasons = [~against & ~tried, ~against & tried, against]
+    reasons = np.empty((cohort.shape[0], len(REASONS)), np.int64)
+    tally_reasons(cohort.x, cohort.rules, reasons)
     physicians = {}
     if task.physicians:
         physicians = {
@@ -135,7 +131,7 @@ def outcome_of(batch: Batch, task: Task) -> Outcome:
             "prior_strength": cohort.prior_strength,
             "belief_mean": cohort.belief_mean,
             "belief_strength": cohort.prior_strength + cohort.count,
-            "adopted_at": np.where(waiting, np.nan, cohort.adopted_at),
+            "adopted_at": np.where(np.isinf(cohort.adopted_at), np.nan, cohort.adopted_at),
             "using": cohort.using,
             "tried": cohort.tried,
             **{lever: getattr(cohort, lever) for lever in batch.baseline},
@@ -147,7 +143,7 @@ def outcome_of(batch: Batch, task: Task) -> Outcome:
         records.totals,
         records.groups,
         records.practices,
-        np.stack([np.count_nonzero(waiting & reason, axis=1) for reason in reasons], axis=1),
+        reasons,
         {name: values.copy() for name, values in physicians.items()},
         records.trace,
     )

@@ -11,11 +11,12 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.kernel.jit import compiled, each, inlined
+from adoption_sim.kernel.jit import as_float, compiled, each, inlined
 from adoption_sim.kernel.layout import TILE
 from adoption_sim.kernel.random import mix
 
 ROWS, MARKS = 1024, 256
+STRIDE = 6  # steps of a walk for each pass over a tile
 WORTH_MARKING = 12, 3  # this many short walks, or long ones, cost as much as marking a row
 BOOKMARKS = np.dtype(
     [
@@ -108,20 +109,24 @@ def binomial(u: float, n: float, p: float) -> float:
 @compiled
 def _walk_once(n: float, p: float, us: np.ndarray, out: np.ndarray, edges: np.ndarray) -> None:
     odds, mass, below = p / (1 - p), _none(n, p), 0.0
-    for k in range(int(n) + 3):
-        below += mass
-        edges[k] = below if k < n else 2.0
+    for k in range(int(n)):
+        edges[k] = below = below + mass
         mass = _next(mass, n, odds, k)
-    for i in each(0, len(us)):
-        out[i] = 0
-    for k in range(0, int(n), 4):
-        a, b, c, d = edges[k], edges[k + 1], edges[k + 2], edges[k + 3]
+    for k in range(STRIDE):
+        edges[int(n) + k] = 2.0
+    for k in range(0, max(int(n), 1), STRIDE):
+        a, b, c, d, e, f = (
+            edges[k],
+            edges[k + 1],
+            edges[k + 2],
+            edges[k + 3],
+            edges[k + 4],
+            edges[k + 5],
+        )
         for i in each(0, len(us)):
-            u, found = us[i], out[i]
-            found = k + 1.0 if u > a else found
-            found = k + 2.0 if u > b else found
-            found = k + 3.0 if u > c else found
-            out[i] = k + 4.0 if u > d else found
+            u = us[i]
+            passed = as_float(int(u > a) + (u > b) + (u > c) + (u > d) + (u > e) + (u > f))
+            out[i] = out[i] + passed if k else passed
 
 
 @compiled
@@ -136,14 +141,14 @@ def _walk_abreast(ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarra
         for i in each(0, len(us)):
             n, u, mass, below, found = ns[i], us[i], masses[i], belows[i], out[i]
             odds = ps[i] / (1 - ps[i])
-            for step in range(6):
+            for step in range(STRIDE):
                 k = float(first + step)
                 found = k + 1 if (u > below) & (k < n) else found
                 mass = _next(mass, n, odds, k)
                 below += mass
             masses[i], belows[i], out[i] = mass, below, found
-            walking += (u > below) & (first + 6 < n)
-        first += 6
+            walking += (u > below) & (first + STRIDE < n)
+        first += STRIDE
 
 
 @compiled
@@ -161,17 +166,24 @@ def _missed(row: Any, u: float, n: float, p: float) -> float:
     return binomial(u, n, p)
 
 
+@inlined
+def _differ(values: np.ndarray) -> bool:
+    bits, differences = values.view(np.int64), 0
+    for i in each(0, len(bits)):
+        differences |= bits[i] ^ bits[0]
+    return differences != 0
+
+
 @compiled
 def draw_binomials(
     ns: np.ndarray, ps: np.ndarray, us: np.ndarray, out: np.ndarray, table: np.ndarray, first: int
 ) -> None:
     """out ~ Binomial(ns, ps), from the uniforms `us`, for up to a tile from lane `first`."""
     n, p = ns[0], ps[0]
-    other_n = other_p = long = 0
-    for i in each(0, len(us)):
-        other_n += ns[i] != n
-        other_p += ps[i] != p
-        long += not _is_short(ns[i], ps[i])
+    other_n, other_p, long = _differ(ns), _differ(ps), int(not _is_short(n, p))
+    if other_p:
+        for i in each(0, len(us)):
+            long += not _is_short(ns[i], ps[i])
     if not (long or other_n or other_p):
         _walk_once(n, p, us, out, table[ROWS].below)
     elif other_p and not long:

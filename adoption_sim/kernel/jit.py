@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import numba
+import numpy as np
 from numba.extending import intrinsic
 
 _SOURCES = b"".join(path.read_bytes() for path in sorted(Path(__file__).parent.glob("*.py")))
@@ -32,6 +33,21 @@ allocating = _compiler(_nrt=True, no_cfunc_wrapper=True)
 def flag(condition: Any) -> float:
     """A truth as the state stores it. In a vector this is a mask, and a cast is far slower."""
     return 1.0 if condition else 0.0
+
+
+# Between 2^52 and 2^53 a float's low bits are a whole number's. Not every vector unit can convert.
+WHOLE = 2.0**52
+WHOLE_BITS = int(np.float64(WHOLE).view(np.int64))
+
+
+@inlined
+def as_int(whole: float) -> int:
+    return np.float64(whole + WHOLE).view(np.int64) - WHOLE_BITS  # type: ignore[return-value]
+
+
+@inlined
+def as_float(whole: int) -> float:
+    return np.int64(whole + WHOLE_BITS).view(np.float64) - WHOLE
 
 
 def _each(typing: Any, start: Any, stop: Any) -> Any:

@@ -58,7 +58,9 @@ def choose(
     by_chance = 0
     for i in each(lo, hi):
         using = is_using(x[CONVINCED, i], x[MANDATE, i])
-        refuses = (x[MANDATE, i] < 0) | has_given_up(x[COUNT, i], x[TOTAL, i], standard, limit)
+        refuses = x[MANDATE, i] < 0
+        if limit < np.inf:
+            refuses |= has_given_up(x[COUNT, i], x[TOTAL, i], standard, limit)
         trying = x[TRIAL_SHARE, i]
         share = 1.0 if using else 0.0 if refuses else trying
         x[TREATED, i] = x[PATIENTS, i] * share
@@ -139,12 +141,12 @@ def believe(x: np.ndarray, rules: Any, familiarity: np.ndarray, lo: int, hi: int
 def decide(x: np.ndarray, rules: Any, lo: int, hi: int) -> None:
     """Convinced while the statistic exceeds its bar, which inertia lowers for those who are."""
     inertia, conformity = rules.inertia, rules.conformity
+    stays = flag(not rules.reversible)
     if rules.exceedance:
         judge_exceedance(x, rules, lo, hi)
+        for i in each(lo, hi):
+            x[CONVINCED, i] = max(x[VERDICT, i], stays * x[CONVINCED, i])
     else:
         for i in each(lo, hi):
             bar = demand(x, conformity, i) - inertia * x[CONVINCED, i]
-            x[VERDICT, i] = flag(x[BELIEF, i] > bar + TIE)
-    stays = flag(not rules.reversible)
-    for i in each(lo, hi):
-        x[CONVINCED, i] = max(x[VERDICT, i], stays * x[CONVINCED, i])
+            x[CONVINCED, i] = 1.0 if x[BELIEF, i] > bar + TIE else stays * x[CONVINCED, i]

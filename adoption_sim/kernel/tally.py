@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.kernel.jit import compiled, each, flag, inlined
+from adoption_sim.kernel.exceedance import demand
+from adoption_sim.kernel.jit import as_int, compiled, each, flag, inlined
 from adoption_sim.kernel.layout import (
     ADOPTED_AT,
     BELIEF,
     BELIEF_SQUARES,
     BELIEF_SUM,
     CONVINCED,
+    COUNT,
     COUNTS,
     LUCK,
     MANDATE,
@@ -21,6 +23,8 @@ from adoption_sim.kernel.layout import (
     N_TRIED,
     N_USING,
     PATIENTS,
+    TIE,
+    TOTAL,
     TREATED,
     TRIED,
     USING,
@@ -38,7 +42,7 @@ def settle(x: np.ndarray, period: int, lo: int, hi: int) -> None:
         # Adding zero makes this a plain store: a masked one is slow on some processors.
         x[ADOPTED_AT, i] = min(x[ADOPTED_AT, i], period if convinced > 0 else np.inf) + 0.0
     for i in each(lo, hi):
-        x[TRIED, i] = flag((x[TRIED, i] > 0) | (x[TREATED, i] > 0))
+        x[TRIED, i] = flag(x[TRIED, i] + x[TREATED, i] > 0)
 
 
 @inlined
@@ -48,8 +52,8 @@ def tally(x: np.ndarray, centre: float, sums: np.ndarray, lo: int, hi: int) -> N
         adopted += x[ADOPTED_AT, i] < np.inf
         using += x[USING, i] > 0
         tried += x[TRIED, i] > 0
-        treated += int(np.int32(x[TREATED, i]))  # 32 bits vectorise on any processor
-        patients += int(np.int32(x[PATIENTS, i]))
+        treated += as_int(x[TREATED, i])
+        patients += as_int(x[PATIENTS, i])
     sums[N_ADOPTED], sums[N_USING], sums[N_TRIED] = adopted, using, tried
     sums[N_TREATED], sums[N_PATIENTS] = treated, patients
     # The order of these sums is fixed, and the same on every machine. Folding the lanes eight
@@ -69,6 +73,26 @@ def tally(x: np.ndarray, centre: float, sums: np.ndarray, lo: int, hi: int) -> N
         gap = beliefs[i] - centre
         total, squares = total + gap, squares + gap * gap
     sums[BELIEF_SUM], sums[BELIEF_SQUARES] = total, squares
+
+
+@compiled
+def tally_reasons(x: np.ndarray, rules: Any, counts: np.ndarray) -> None:
+    """Why each replicate's non-adopters have not: never tried it, too little evidence for their
+    prior, or evidence that, without the prior, does not pass their threshold."""
+    for replicate in range(len(counts)):
+        untried = doubting = deterred = 0
+        for i in each(replicate * rules.size, (replicate + 1) * rules.size):
+            waiting, tried, count = x[ADOPTED_AT, i] == np.inf, x[TRIED, i] > 0, x[COUNT, i]
+            bar = count * (demand(x, rules.conformity, i) + TIE)
+            against = (count > TIE) & (x[TOTAL, i] <= bar)
+            untried += waiting & ~against & ~tried
+            doubting += waiting & ~against & tried
+            deterred += waiting & against
+        counts[replicate, 0], counts[replicate, 1], counts[replicate, 2] = (
+            untried,
+            doubting,
+            deterred,
+        )
 
 
 @compiled
