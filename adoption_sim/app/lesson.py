@@ -133,7 +133,7 @@ class Lesson:
 
 
 def _view(source: Scenario, choices: Choices, last: View | None = None) -> View:
-    cell = source.with_settings({"sweep": None, **choices.cell}).first()
+    cell = source.at(dict(choices.cell)).first()
     # A policy's actions follow the events, and new trials follow both. That is the order in which
     # the engine ranks actions for their draws, so nothing else's luck changes.
     events = (*cell.events, *cell.arms.get(choices.policy, ()))

@@ -94,7 +94,7 @@ class Grid:
         """The settings of one cell, with the reference values for any keys left out."""
         scenario, at = self.tables.scenario, self.reference | dict(at or {})
         changes = {k: v[self.order[k].index(at[k])] for k, v in scenario.sweep.items()}
-        return (scenario.with_settings({"sweep": None} | changes) if changes else scenario).first()
+        return scenario.at(changes).first()
 
     def telling(self, at: Mapping[str, Any]) -> dict[str, Any]:
         """Without the keys that had only one value anyway."""

@@ -156,7 +156,11 @@ class Scenario(Section):
             place, index = divmod(place, len(values))
             changes[key] = values[index]
         labels = {key: label(value) for key, value in changes.items()}
-        return Cell(labels, self._variant("sweep", changes) if changes else self)
+        return Cell(labels, self.at(changes))
+
+    def at(self, swept: dict[str, Any]) -> Self:
+        """The settings of the cell that has these values of the swept keys."""
+        return self._variant("sweep", swept) if swept else self
 
     def _variant(self, table: str, changes: dict[str, Any]) -> Self:
         try:

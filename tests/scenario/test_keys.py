@@ -5,6 +5,7 @@ import pytest
 from support import assert_same, small
 
 from adoption_sim import InputError, Result, Scenario, simulate
+from adoption_sim.app.lesson import Lesson
 
 TRIAL = [{"name": "Trial", "actions": [{"kind": "trial", "at": 6, "patients": 200}]}]
 SPELLINGS = ["policies.Trial.0.patients", "policies.0.actions.trial.patients"]
@@ -81,3 +82,10 @@ def test_what_would_mislabel_the_tables_is_refused(tables, message):
 def test_a_mend_keeps_the_sign():
     with pytest.raises(InputError, match=r"For -5%, write -0\.05"):
         small(events=[{"kind": "incentive", "amount": -5}])
+
+
+def test_figures_and_the_dashboard_take_a_swept_cell_as_the_run_did(tmp_path):
+    scenario = small(sweep={"network.kind": ["none", "ring"], "network.weight": [0.1, 0.5]})
+    simulate(scenario, out=tmp_path)
+    assert (tmp_path / "report.html").exists()
+    assert Lesson(scenario).view.run.scenario.network.kind == "none"
