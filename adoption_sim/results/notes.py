@@ -1,6 +1,7 @@
 """Things a reader of the results should be told: settings that do less than they seem to."""
 
 from collections.abc import Iterator
+from itertools import chain
 
 import numpy as np
 
@@ -22,18 +23,14 @@ FILE_COLUMNS = {
 }
 
 
+def given_by_file(scenario: Scenario, key: str) -> bool:
+    """Does the population file give everyone their own, so that this key changes nothing?"""
+    return key in FILE_COLUMNS and in_file(scenario.population.file, *FILE_COLUMNS[key])
+
+
 def cautions(scenario: Scenario) -> list[str]:
     """Those that the settings alone show, each once."""
-    notes, sizes = dict.fromkeys(_of_file(scenario)), set()
-    for _, cell in scenario.cells():
-        notes |= dict.fromkeys(_of_cell(cell.first()))
-        sizes.add(cell.population.size)
-    if len(sizes) > 1 and "population.size" not in scenario.sweep:
-        notes[
-            f"Cells have from {min(sizes):,} to {max(sizes):,} physicians, so their totals of "
-            "successes and money are not on one footing."
-        ] = None
-    return list(notes)
+    return list(dict.fromkeys(chain(_of_file(scenario), _of_cells(scenario))))
 
 
 def flat_curves(sheets: dict[str, Sheet]) -> list[str]:
@@ -74,7 +71,7 @@ def no_effects(scenario: Scenario, sheets: dict[str, Sheet]) -> Iterator[str]:
     costs = sheets["comparison"].since(0)["cost"].reshape(1, *shape)
     for axis, key in enumerate(scenario.sweep, 1):
         same = not any(np.ptp(found, axis).any() for found in (grid, costs))
-        told = key in FILE_COLUMNS and in_file(scenario.population.file, *FILE_COLUMNS[key])
+        told = given_by_file(scenario, key)
         if same and shape[axis - 1] > 1 and not told and not key.startswith("economics"):
             yield f"Sweeping {key} changed no result. Check that it applies here."
     for place, policy in enumerate(scenario.policies, 1):
@@ -86,15 +83,27 @@ def no_effects(scenario: Scenario, sheets: dict[str, Sheet]) -> Iterator[str]:
 
 
 def _of_file(scenario: Scenario) -> Iterator[str]:
-    for key, columns in FILE_COLUMNS.items():
+    for key in FILE_COLUMNS:
         home, _, name = key.partition(".")
         section = getattr(scenario, home)
         moved = getattr(section, name) != type(section).model_fields[name].default
-        if (moved or key in scenario.sweep) and in_file(scenario.population.file, *columns):
+        if (moved or key in scenario.sweep) and given_by_file(scenario, key):
             yield (
                 f"{'Sweeping' if key in scenario.sweep else 'Setting'} {key} changes nothing: "
                 "the population file gives everyone their own."
             )
+
+
+def _of_cells(scenario: Scenario) -> Iterator[str]:
+    sizes = set()
+    for _, cell in scenario.cells():
+        yield from _of_cell(cell.first())
+        sizes.add(cell.population.size)
+    if len(sizes) > 1 and "population.size" not in scenario.sweep:
+        yield (
+            f"Cells have from {min(sizes):,} to {max(sizes):,} physicians, so their totals of "
+            "successes and money are not on one footing."
+        )
 
 
 def _of_cell(cell: Scenario) -> Iterator[str]:

@@ -126,7 +126,7 @@ def _check_network(cell: "Scenario") -> None:
 
 
 def _check_policies(cell: "Scenario") -> None:
-    names = {NO_POLICY}
+    names: set[str] = set()
     for place, event in enumerate(cell.events):
         within(f"events.{place}", _check_action, event, cell)
     for policy in cell.policies:

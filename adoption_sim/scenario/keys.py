@@ -7,7 +7,7 @@ from typing import Any
 
 from adoption_sim.errors import suggest
 from adoption_sim.scenario.fields import SECTIONS, Mistake, Section, as_table
-from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS, BetaPrior, Network
+from adoption_sim.scenario.sections import EDGE_LIST_SETTINGS, RIVALS, SEATED, BetaPrior, Network
 from adoption_sim.scenario.sweep import OWN_TABLES, flat
 
 # Stating a thing one way replaces the other ways of stating it.
@@ -49,7 +49,7 @@ def idle_keys(kind: Any) -> set[str]:
     idle = set() if kind == "file" else set(EDGE_LIST_SETTINGS)
     if kind in ("none", None):
         idle = Network.model_fields.keys() - {"kind"}
-    elif kind not in ("practices", "ring", "small_world"):
+    elif kind not in SEATED:
         idle.add("by_group")
     return {f"network.{key}" for key in idle}
 

@@ -137,20 +137,22 @@ class Scenario(Section):
 
     def cells(self) -> Iterator[Cell]:
         """The full grid of the sweep, the last key fastest. With no sweep there is one cell."""
-        if not self.sweep:
-            return iter([Cell({}, self)])
-        small = math.prod(map(len, self.sweep.values())) <= KEPT_CELLS
-        return iter(self._kept_cells) if small else self._make_cells()
-
-    @cached_property
-    def _kept_cells(self) -> tuple[Cell, ...]:
-        return tuple(self._make_cells())
-
-    def _make_cells(self) -> Iterator[Cell]:
-        return map(self.cell, range(math.prod(map(len, self.sweep.values()))))
+        return map(self.cell, range(self._cell_count))
 
     def cell(self, place: int) -> Cell:
         """The one at this place in `cells`."""
+        kept = self.sweep and self._cell_count <= KEPT_CELLS
+        return self._kept_cells[place] if kept else self._make_cell(place)
+
+    @property
+    def _cell_count(self) -> int:
+        return math.prod(map(len, self.sweep.values()))
+
+    @cached_property
+    def _kept_cells(self) -> tuple[Cell, ...]:
+        return tuple(map(self._make_cell, range(self._cell_count)))
+
+    def _make_cell(self, place: int) -> Cell:
         changes: dict[str, Any] = dict.fromkeys(self.sweep)
         for key, values in reversed([*self.sweep.items()]):
             place, index = divmod(place, len(values))

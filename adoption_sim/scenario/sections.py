@@ -154,6 +154,7 @@ class Memory(Section):
 
 
 NETWORKS = ("none", "complete", "practices", "ring", "small_world", "scale_free", "file")
+SEATED = ("practices", "ring", "small_world")  # where colleagues sit side by side
 EDGE_LIST_SETTINGS = {"file", "directed", "reverse"}
 
 
@@ -180,7 +181,7 @@ class Network(Section):
             raise Mistake("file", 'is missing. Name the edge list, as in file = "ties.csv".')
         if self.reverse and not self.directed:
             raise Mistake("reverse", "turns directed ties round. Set directed = true as well.")
-        if self.by_group and self.kind not in ("practices", "ring", "small_world"):
+        if self.by_group and self.kind not in SEATED:
             raise Mistake("by_group", "needs a network of practices, a ring or a small world.")
         if self.kind in ("ring", "small_world", "scale_free") and self.degree % 2:
             nearest = f"{self.degree - 1} or {self.degree + 1}"

@@ -13,9 +13,8 @@ from adoption_sim.engine.population import check_priors
 from adoption_sim.engine.tasks import BLOCK, Outcome, Task, plan
 from adoption_sim.engine.threads import cores, on_threads
 from adoption_sim.errors import InputError
-from adoption_sim.results.notes import FILE_COLUMNS
+from adoption_sim.results.notes import given_by_file
 from adoption_sim.scenario import Scenario, Spread
-from adoption_sim.scenario.checks import in_file
 from adoption_sim.scenario.sections import Range
 
 Progress = Callable[[float, int], None]
@@ -137,7 +136,7 @@ def cautions(scenario: Scenario, space: Sequence[Axis]) -> Iterator[str]:
         section, _, name = key.partition(".")
         if isinstance(getattr(getattr(scenario, section, None), name, None), Spread):
             yield f"The range of {key} replaces its mean and SD. To keep the SD, range {key}.mean."
-        if key in FILE_COLUMNS and in_file(scenario.population.file, *FILE_COLUMNS[key]):
+        if given_by_file(scenario, key):
             yield f"{key} changes nothing: the population file gives everyone their own."
 
 
