@@ -6,7 +6,6 @@ from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.findings.words import number
 from adoption_sim.scenario import Scenario
-from adoption_sim.scenario.keys import canonical, declaration
 
 Z = 1.96  # standard errors in half of a 95% interval
 
@@ -62,22 +61,7 @@ def has_doubts(grid: Grid) -> bool:
 
 
 def doubt_names(cell: Scenario, keys: list[str]) -> list[str]:
-    """Such as: uplift (Visits). Settings that would share a name go by their keys."""
-    names = []
-    for key in keys:
-        setting, owners = declaration(cell, key), []
-        match canonical(cell.stated(), key).split("."):
-            case ["policies", place, "actions", action, *_]:
-                policy = cell.policies[int(place)]
-                kind = [policy.actions[int(action)].kind] if policy.actions[1:] else []
-                owners = [policy.name, *kind]
-            case ["events", place, *_]:
-                owners = [f"{cell.events[int(place)].kind} event"]
-            case ["population", "groups", place, *_]:
-                owners = [cell.population.groups[int(place)].name]
-        whose = f" ({', '.join(owners)})" if owners else ""
-        names.append(setting.label + whose if setting else key)
-    return [name if names.count(name) == 1 else key for name, key in zip(names, keys, strict=True)]
+    return [words.setting(key) for key in keys]
 
 
 def implementation(grid: Grid) -> str:

@@ -1,19 +1,28 @@
 """How settings, measures and numbers are put into words, in sentences, tables and figures."""
 
 import math
+import re
+from collections import Counter
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from itertools import groupby
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from adoption_sim.scenario import NO_POLICY, Scenario
+from adoption_sim.settings.actions import KINDS, Action, Uplift
 from adoption_sim.settings.calendar import Calendar
-from adoption_sim.settings.fields import Setting
+from adoption_sim.settings.fields import Setting, declared
 from adoption_sim.settings.sections import DECLARED
 
-# Any other setting goes by its key.
-SETTINGS = DECLARED | {"treatment.effect.mean": DECLARED["treatment.effect"].part("mean")}
-SETTINGS |= {"decision.rule": Setting("decision rule"), "network.kind": Setting("network")}
+# For keys that are not declared, or whose declared label needs its table beside it.
+LABELS = {
+    "treatment.outcome": "kind of outcome",
+    "decision.reversible": "physicians can stop",
+    "network.kind": "network",
+    "economics.start": "date of the decision",
+}
 EFFECT_KEYS = ("treatment.effect", "treatment.effect.mean")
 SHARES = {
     "adopted": "Ever convinced",
@@ -77,19 +86,58 @@ def capital(text: str) -> str:
     return text[:1].upper() + text[1:]
 
 
+def described(key: str) -> Setting:
+    """The label and unit of any dotted key. Different keys get different labels."""
+    if key in LABELS or key in DECLARED:
+        return Setting(LABELS[key]) if key in LABELS else DECLARED[key]
+    home, _, part = key.rpartition(".")
+    action = rf"(?:actions\.)?({'|'.join(map(re.escape, KINDS))}|\d+)(?:\.([a-z_.]+))?"
+    if found := re.fullmatch(rf"(?:policies\.(.+)|events)\.{action}", key):
+        owner, kind, name = found.groups()
+        inner, whose = (
+            _of_action(kind, name or ""),
+            [owner.removesuffix(".actions")] if owner else [],
+        )
+        if kind.isdecimal():
+            whose.append(f"{'action' if owner else 'event'} {int(kind) + 1}")
+    elif found := re.fullmatch(r"(?:population\.groups|rivals)\.(.+?)\.([a-z_.]+)", key):
+        inner, whose = _in_any_table(found[2]), [found[1]]
+    elif part in ("mean", "sd") and home:
+        return described(home).part(part)
+    else:
+        return Setting(re.sub("[._]", " ", key))
+    return replace(inner, label=f"{inner.label} ({', '.join(whose) or 'event'})")
+
+
+def _of_action(kind: str, name: str) -> Setting:
+    known = declared(KINDS.get(kind, Action))
+    known = known | {f"uplift.{part}": found for part, found in declared(Uplift).items()}
+    inner = known.get(name) or described(name.removeprefix("set."))
+    label = f"new {inner.label}" if name.startswith("set.") else inner.label
+    return replace(inner, label=(label if kind.isdecimal() else f"{kind} {label}").strip() or "all")
+
+
+def _in_any_table(name: str) -> Setting:
+    """A group's or a rival's setting is declared under one of these."""
+    keys = (f"{table}.{name}" for table in ("treatment", "population", "decision", "economics"))
+    return described(next((k for k in keys if re.sub(r"\.(mean|sd)$", "", k) in DECLARED), name))
+
+
 def setting(key: str) -> str:
-    return SETTINGS[key].label if key in SETTINGS else key
+    return described(key).label
 
 
 def setting_name(key: str) -> str:
     """For a heading."""
-    return capital(setting(key)) if key in SETTINGS or "." not in key else key
+    return capital(setting(key))
 
 
 def setting_label(key: str, clock: Clock) -> str:
     """For an axis or a legend."""
-    unit = SETTINGS[key].unit.replace("period", clock.unit) if key in SETTINGS else ""
-    return f"{setting_name(key)} ({unit})" if unit else setting_name(key)
+    name, unit = setting_name(key), described(key).unit.replace("period", clock.unit)
+    if not unit or name.endswith(")"):
+        return f"{name}, in {unit}" if unit and unit != clock.unit else name
+    return f"{name} ({unit})"
 
 
 def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
@@ -150,6 +198,32 @@ def shortened(text: str, width: int) -> str:
     """The end is kept too, since that is where long names often differ."""
     tail = width // 3
     return text if len(text) <= width else f"{text[: width - tail - 1]}…{text[-tail:]}"
+
+
+def short_names(names: Iterable[str], width: int) -> dict[str, str]:
+    """A label of at most `width` letters for each name. Different names never share one.
+
+    A long name keeps its start, and each word at which it parts from another name.
+    """
+    split = {name: tuple(name.split()) for name in names}
+    sharing = Counter(said[:n] for said in split.values() for n in range(len(said) + 1))
+
+    def label(said: tuple[str, ...], room: int) -> str:
+        forks = {n for n in range(len(said)) if sharing[said[: n + 1]] < sharing[said[:n]]}
+        for start in range(len(said), -1, -1):
+            runs = groupby(range(len(said)), {*range(start), *(forks or [0])}.__contains__)
+            text = " ".join(" ".join(said[n] for n in run) if kept else "…" for kept, run in runs)
+            if len(text) <= room:
+                break
+        return shortened(text, room)
+
+    labels = {name: name if len(name) <= width else label(split[name], width) for name in split}
+    if len(set(labels.values())) == len(labels):
+        return labels
+    return {
+        name: f"{n}. {label(said, width - len(str(n)) - 2)}"
+        for n, (name, said) in enumerate(split.items(), 1)
+    }
 
 
 def number(amount: float, digits: int = 3) -> str:

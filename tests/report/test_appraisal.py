@@ -11,8 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from shown import blank, lines_of, policy, small, text_of
 
-from adoption_sim import Result, Scenario, plots
-from adoption_sim.findings.information import doubt_names
+from adoption_sim import Result, plots
 from adoption_sim.findings.ledger import Unit, ledger
 from adoption_sim.findings.tables import digests
 from adoption_sim.findings.words import number, value
@@ -109,22 +108,10 @@ def test_only_a_doubt_that_is_clear_of_its_error_is_named(doubtful):
     gains = doubtful.runs.query("policy == 'all'")["net_benefit"]
     ax = plots.plot_doubts(doubtful, blank())
     labels = [label.get_text() for label in ax.get_yticklabels()]
-    assert labels == ["All of them together", "Standard care", "Cost (all)"]
+    assert labels == ["All of them together", "Standard care", "Guideline cost (all)"]
     exact = gains.clip(lower=0).mean() - max(gains.mean(), 0)
     assert [bar.get_width() for bar in ax.patches[:2]] == pytest.approx([exact] * 2, rel=0.02)
     assert f"would add {number(ax.patches[1].get_width())} ±" in text
-
-
-def test_doubts_that_would_share_a_name_go_by_their_keys():
-    trial = {"kind": "trial", "patients": 9}
-    scenario = Scenario(
-        policies=[{"name": "P", "actions": [trial, trial, {"kind": "guideline"}]}],
-        population={"groups": [{"name": "rural", "share": 0.5}]},
-    )
-    keys = ["policies.P.0.cost", "policies.P.1.cost", "policies.P.guideline.cost"]
-    keys.append("population.groups.rural.prior_strength")
-    names = [*keys[:2], "cost (P, guideline)", "prior strength (rural)"]
-    assert doubt_names(scenario, keys) == names
 
 
 def test_the_plane_and_the_acceptability_curve_are_in_qalys(doubtful):

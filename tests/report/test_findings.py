@@ -48,7 +48,7 @@ def test_true_and_false_are_values():
     events = [{"kind": "guideline", "use": True}]
     sweep = {"events.guideline.use": [True, False], "population.prior_strength": [2]}
     text = said(**CERTAIN, events=events, sweep=sweep)["Adoption"]
-    assert "from 0% (events.guideline.use = false) to 100% (events.guideline.use = true)" in text
+    assert "0% (guideline use (event) = false) to 100% (guideline use (event) = true)" in text
 
 
 def test_reasons_and_notes():
