@@ -43,7 +43,7 @@ def in_browser(arguments: list[str]) -> list[float]:
                 page.goto(address)
                 page.wait_for_selector(".physician canvas")
                 page.get_by_role("button", name="Publish a trial").click()
-                page.get_by_text("A trial reports").wait_for()
+                page.get_by_text("reports in").wait_for()
                 page.wait_for_timeout(1000)
                 return [page.evaluate(TIMED_STEP) for _ in range(STEPS)]
         finally:

@@ -1,6 +1,7 @@
 """The four charts, as ECharts options. The browser draws them, so a step sends only numbers."""
 
 import math
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,11 +10,13 @@ from matplotlib.ticker import MaxNLocator
 from adoption_sim.app.network import Layout
 from adoption_sim.app.recording import Recording
 from adoption_sim.app.state import View
+from adoption_sim.belief import Belief
 from adoption_sim.plots.style import GREY, PALETTE
 
 USING, LAPSED, TRUTH, TRIAL, _, ADOPTED, THRESHOLD = PALETTE
 WAITING = "#b8bec6"
 LEVEL = 0.9  # of a physician's credible interval
+BINS = 200  # of a density
 MARGINS = {"left": 58, "right": 16, "top": 10, "bottom": 44}
 EVERY_CHART = {"animation": False, "useUTC": True}  # so that no time zone shifts a date
 
@@ -106,7 +109,7 @@ def physician(view: View, period: int, picked: int) -> Option:
     index, prior = run.followed[picked], run.prior(picked)
     count, total = run.history["count"][:, picked], run.history["total"][:, picked]
     needed = run.history["effective_threshold"][:, picked]
-    lower, upper = prior.update(count, total).interval(LEVEL)
+    lower, upper = _interval(prior.update(count, total))
     low, high = _span(run, lower.min(), upper.max(), needed)
     band = _points(run, upper[now]) + _points(run, lower[now])[::-1]  # an outline, to be filled
     series = [
@@ -121,26 +124,40 @@ def physician(view: View, period: int, picked: int) -> Option:
     if (adopted_at := run.adopted_at[index]) <= period:
         moment = [[_x(run, adopted_at), float(run.beliefs[int(adopted_at), index])]]
         series.append(_line("adopts", moment, USING) | {"showSymbol": True, "symbolSize": 13})
+    # Averaged over narrow bins, since a Beta's density can be infinite at either end.
+    edges = np.linspace(low, high, BINS + 1)
+    effects, peaks = (edges[:-1] + edges[1:]) / 2, []
     posterior = prior.update(count[period], total[period])
     for name, belief, colour in (("prior", prior, GREY), ("posterior", posterior, USING)):
-        effects = np.linspace(*belief.interval(0.999), 80)
-        density = np.nan_to_num(belief.pdf(effects), posinf=0)
+        above = belief.exceedance(edges)
+        if belief.outcome_sd is None:  # certainty of 0 or 1 belongs to the bin at that end
+            above = np.where(edges <= 0, 1, above)
+        density = -np.diff(above) / np.diff(edges)
         curve = np.column_stack([density, effects]).tolist()
         series.append(_line(name, curve, colour, width=2, xAxisIndex=1, yAxisIndex=1))
+        peaks.append(float(density.max()))
+    widest = 1.05 * min(max(peaks), 2 * peaks[1])  # a spike of a prior runs off the chart
     y = _axis(_scale(run).capitalize(), low, high, nameGap=40)
     unmarked = {"gridIndex": 1, "axisLabel": {"show": False}, "splitLine": {"show": False}}
     unmarked |= {"axisTick": {"show": False}}
-    densities = _axis("Density", 0, None) | unmarked
+    densities = _axis("Density", 0, widest) | unmarked
     return _chart([_periods(run), densities], [y, y | unmarked | {"name": ""}], series) | {
         "grid": [MARGINS | {"right": "23%"}, MARGINS | {"left": "80%"}]
     }
+
+
+def _interval(belief: Belief) -> tuple[np.ndarray, np.ndarray]:
+    """A Beta whose mean has rounded to 0 or 1 is the limit of those just inside."""
+    if belief.outcome_sd is None:
+        belief = replace(belief, mean=np.clip(belief.mean, 1e-12, 1 - 1e-12))
+    return belief.interval(LEVEL)
 
 
 def _chart(x: Any, y: Any, series: list[Option]) -> Option:
     return EVERY_CHART | {"grid": MARGINS, "xAxis": x, "yAxis": y, "series": series}
 
 
-def _axis(name: str, low: float, high: float | None, **more: Any) -> Option:
+def _axis(name: str, low: float, high: float, **more: Any) -> Option:
     text = {"fontSize": 14, "color": "#333"}
     return {
         "type": "value",

@@ -7,7 +7,8 @@ import solara
 
 from adoption_sim.app import captions, charts
 from adoption_sim.app.network import Layout, picture
-from adoption_sim.app.state import DashboardState, View
+from adoption_sim.app.state import DashboardState, Moment, View
+from adoption_sim.app.widgets import Finder
 from adoption_sim.plots.style import GREY
 
 Call = Callable[..., None]  # calls a method of the state, then redraws
@@ -15,16 +16,10 @@ LegendItem = tuple[str, str, str]  # a swatch's shape, its colour and its meanin
 EXTREMES = {"Sceptic": 0.0, "Typical": 0.5, "Enthusiast": 1.0}
 
 
-def board(state: DashboardState, call: Call) -> None:
-    # Read once, since playing goes on in another thread.
-    view = state.view
-    period = min(state.period, view.base.periods)
-    picked = min(state.picked, len(view.run.followed) - 1)
-    with solara.Div(classes=["board", *(["stale"] if state.problem else [])]):
-        _adoption(view, period)
-        _beliefs(view, period)
-        Network(view, period, picked, lambda place: call(state.pick, place))
-        _physician(state, view, period, picked, call)
+def others(state: DashboardState, now: Moment, call: Call) -> None:
+    _beliefs(now.view, now.period)
+    Network(*now, lambda place: call(state.pick, place))
+    _physician(state, *now, call)
 
 
 def _heading(title: str) -> Any:
@@ -47,7 +42,8 @@ def _without(view: View) -> list[LegendItem]:
     return [("dashed", GREY, "without the trial")] if view.without else []
 
 
-def _adoption(view: View, period: int) -> None:
+def adoption(now: Moment) -> None:
+    view, period, _ = now
     keys = [("line", charts.USING, "using it"), ("thick", charts.ADOPTED, "ever convinced")]
     keys += _without(view)
     if view.run.findings:
@@ -82,7 +78,7 @@ def Network(view: View, period: int, picked: int, pick: Callable[[int], None]) -
     ]
     with solara.Div(classes=["panel", "network"]):
         with _heading("Who uses it"):
-            solara.Text("Click a physician", classes=["remark"])
+            solara.Text("Click a physician", classes=["remark", "unprinted"])
         option = charts.network(view.run, layout, period, picked)
         _chart(keys, option, layout.caption, ties=ties, on_click=lambda dot: pick(dot["data"][2]))
 
@@ -109,8 +105,8 @@ def _physician(state: DashboardState, view: View, period: int, picked: int, call
         *_without(view),
     ]
     with solara.Div(classes=["panel", "physician"]):
-        with _heading(title):
-            PhysicianSearch(run.ids, lambda place: call(state.pick, place))
+        with _heading(title), solara.Div(classes=["pickers", "unprinted"]):
+            Finder(event_entered=lambda name: call(state.find, name))
             for name, quantile in EXTREMES.items():
                 solara.Button(
                     name,
@@ -121,23 +117,3 @@ def _physician(state: DashboardState, view: View, period: int, picked: int, call
                 )
         caption = captions.physician(run, period, picked)
         _chart(keys, charts.physician(view, period, picked), caption)
-
-
-@solara.component
-def PhysicianSearch(ids: list[str], pick: Callable[[int], None]) -> None:
-    typed, set_typed = solara.use_state("")
-
-    def find(text: str | None) -> None:
-        set_typed(text := text or "")
-        if text.strip() in ids:
-            pick(ids.index(text.strip()))
-
-    solara.v.TextField(
-        v_model=typed,
-        on_v_model=find,
-        placeholder="Find id",
-        error=bool(typed) and typed.strip() not in ids,
-        dense=True,
-        hide_details=True,
-        class_="finder",
-    )

@@ -1,5 +1,7 @@
 """Replicate 0 of a scenario, run to its end and kept period by period for playing back."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from adoption_sim.belief import Belief
@@ -14,7 +16,15 @@ from adoption_sim.settings.actions import Trial
 MOST_PERIODS = 1_000
 MOST_BELIEFS = 30_000_000  # physicians × periods, since every belief is kept
 FOLLOWED = 2_000  # physicians who are drawn, and can be picked
-HISTORY = ("count", "total", "confidence", "mandate", "weight_on_posterior", "effective_threshold")
+HISTORY = (
+    *("count", "total", "weight_on_posterior", "effective_threshold", "confidence"),
+    *("convinced", "mandate", "trial_share"),
+)
+
+
+class Finding(NamedTuple):
+    trial: Trial
+    result: float
 
 
 class Recording:
@@ -34,7 +44,7 @@ class Recording:
         self.beliefs, self.using = np.empty((rows, size), np.float32), np.empty((rows, size), bool)
         self.history = {name: np.empty((rows, len(self.followed))) for name in HISTORY}
         self.thresholds = np.empty((rows, 3))  # the lowest, the mean and the highest
-        self.findings: dict[int, list[float]] = {}  # of each period's trials
+        self.findings: dict[int, list[Finding]] = {}  # of each period's trials
         for period in range(rows):
             batch.run_period()
             if found := _trial_results(batch, period):
@@ -52,6 +62,7 @@ class Recording:
         )
         self.using_share = np.count_nonzero(self.using, axis=1) / size
         self.effect, self.ties = batch.truth.effect[0], cohort.state.ties
+        self.standard = batch.truth.standard[0]
         self.group, self.file_rows = batch.physicians.group, batch.physicians.rows
 
     def prior(self, place: int) -> Belief:
@@ -70,9 +81,9 @@ def _check_size(scenario: Scenario) -> None:
         )
 
 
-def _trial_results(batch: Batch, period: int) -> list[float]:
+def _trial_results(batch: Batch, period: int) -> list[Finding]:
     return [
-        np.asarray(trial_result(scheduled.action, batch.cohort, luck)).item()
+        Finding(trial, np.asarray(trial_result(trial, batch.cohort, luck)).item())
         for scheduled, luck in batch.deliveries.get(period, ())
-        if isinstance(scheduled.action, Trial)
+        if isinstance(trial := scheduled.action, Trial)
     ]

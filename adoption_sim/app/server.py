@@ -23,6 +23,12 @@ def Page() -> None:
     _served["page"]()
 
 
+@solara.component
+def Layout(children: list) -> None:
+    """In place of Solara's own, whose sidebar covers the page on a narrow screen."""
+    solara.Div(children=children)
+
+
 def server(scenario: Scenario, title: str, listener: socket.socket) -> uvicorn.Server:
     """Ready to `run([listener])`. Solara's settings are global, so a process has only one."""
     os.environ["SOLARA_APP"] = __name__

@@ -2,6 +2,7 @@
 
 import csv
 import http.client
+import itertools
 import re
 import zipfile
 from contextlib import contextmanager
@@ -16,6 +17,30 @@ from adoption_sim.cli import app
 
 CHART = """requirejs(`${solara.cdn}/echarts@5.4.0/dist/echarts.js`)
     .getInstanceByDom(document.querySelector(`.${panel} .chart`))"""
+
+HOLD_ANSWERS = """
+    let holding = false, cue = null;
+    window.held = [];
+    window.hold = () => (holding = true);
+    window.holdFrom = (words) => (cue = words);
+    window.release = () => ((holding = false), (cue = null), held.splice(0).map(([go]) => go()));
+    const { set } = Object.getOwnPropertyDescriptor(WebSocket.prototype, "onmessage");
+    Object.defineProperty(WebSocket.prototype, "onmessage", { set(hear) {
+        set.call(this, (message) => {
+            const text = typeof message.data == "string" ? message.data : "";
+            holding ||= cue != null && text.includes(cue);
+            holding ? held.push([() => hear(message), text]) : hear(message);
+        });
+    } });
+"""
+# Visible text that spills out of its own box, or out of its panel's side.
+CUT_OFF = """[...document.querySelectorAll("h1, .finding, .remark, .key, .name, .value, button")]
+    .filter(part => part.checkVisibility())
+    .filter(part => part.scrollWidth > part.clientWidth + 1 && part.clientWidth
+        || part.getBoundingClientRect().right > (part.closest(".panel, .controls") ?? document.body)
+            .getBoundingClientRect().right + 1)
+    .map(part => part.innerText)"""
+LONG = "Community pharmacists and nurse prescribers of the north-western coastal area"
 
 
 @pytest.fixture(scope="module")
@@ -49,14 +74,21 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
+def slider(page, name):
+    return page.get_by_role("slider", name=re.compile(name))
+
+
 def slide(page, name, share):
-    track = page.locator(".slider", has_text=name).locator(".v-slider")
-    box = track.bounding_box()
+    box = (track := slider(page, name)).bounding_box()
     track.click(position={"x": 1 + share * (box["width"] - 2), "y": box["height"] / 2})
 
 
+def find(page, name):
+    page.get_by_placeholder("Find id").press_sequentially(f"{name}\n")
+
+
 def value(page, name):
-    return page.locator(".slider", has_text=name).locator(".value")
+    return page.locator(".slider", has_text=re.compile(name)).locator(".value")
 
 
 def heading(page, panel="adoption"):
@@ -105,8 +137,8 @@ def test_a_lecture(window, address, tmp_path):
         expect(heading(page, "physician")).to_have_text(f"Physician {index + 1}")
 
         press(page, "Publish a trial")
-        expect(page.get_by_text("A trial reports in period 3.")).to_be_visible()
-        press(page, "▶")
+        expect(page.get_by_text("A trial of 30 patients reports in period 3.")).to_be_visible()
+        press(page, "Play")
         expect(heading(page)).to_contain_text(re.compile("Period 16: .* without the trial"))
         using, without = (plotted(page, "adoption", name) for name in ("using", "without"))
         assert using[:3] == without[:3] and using[3] > without[3]
@@ -133,14 +165,15 @@ def test_a_lecture(window, address, tmp_path):
         expect(heading(page)).to_have_text(re.compile(r"Period 0: \d+% use it$"))
 
 
-def test_an_impossible_setting_is_explained_and_mended_and_another_tab_sees_none_of_it(
+def test_an_impossible_setting_is_explained_and_refused_and_another_tab_sees_none_of_it(
     window, address
 ):
     with opened(window, address) as page, opened(window, address) as other:
         start = heading(page).inner_text()
         slide(page, "Heterogeneity", 1)
-        expect(page.locator(".problem")).to_contain_text("an SD of 0.5 is impossible")
-        expect(page.get_by_role("button", name="Publish a trial")).to_be_disabled()
+        expect(page.locator(".problem")).to_contain_text("Heterogeneity (SD of prior means) cannot")
+        expect(slider(page, "Heterogeneity")).to_have_attribute("aria-valuetext", "0.12")
+        expect(slider(page, "Heterogeneity")).to_have_value("12")
         press(other, "Step")
         expect(heading(other)).to_contain_text("Period 1:")
         expect(other.locator(".problem")).to_have_text("")
@@ -149,6 +182,51 @@ def test_an_impossible_setting_is_explained_and_mended_and_another_tab_sees_none
         slide(page, "Heterogeneity", 0)
         expect(page.locator(".problem")).to_have_text("")
         expect(heading(page)).to_have_text("Period 0: 0% use it")
+
+
+def test_hasty_hands_on_a_busy_machine(window, address):
+    """The server's answers are held back, and then let through."""
+    window.add_init_script(HOLD_ANSWERS)
+    with opened(window, address) as page:
+        names = page.get_by_role("slider").evaluate_all(
+            "all => Object.fromEntries(all.map(s => [s.ariaLabel, s.ariaValueText]))"
+        )
+        assert names["Prior strength (patients)"] == "40" and len(names) == 7 and all(names)
+
+        page.evaluate("hold()")
+        for _ in range(3):
+            slider(page, "True effect").press("ArrowRight")
+        page.wait_for_function("held.some(([, text]) => text.includes('truth 0.71'))")
+        page.evaluate("release(); hold()")
+        expect(page.locator(".beliefs")).to_contain_text("truth 0.71")
+        slider(page, "True effect").press("ArrowRight")
+        page.evaluate("release()")
+        expect(page.locator(".beliefs")).to_contain_text("truth 0.74")
+        expect(value(page, "True effect")).to_have_text("0.74")
+
+        find(page, "12")
+        expect(heading(page, "physician")).to_have_text("Physician 12")
+        find(page, "1002")
+        expect(page.get_by_role("alert")).to_contain_text("No physician has the id “1002”.")
+        expect(heading(page, "physician")).to_have_text("Physician 12")
+        expect(page.get_by_placeholder("Find id")).to_have_value("")
+
+        for click in (1, 2):  # a double click, between whose halves it plays on
+            page.get_by_text("Publish a trial").dispatch_event("click", {"detail": click})
+            press(page, "Step")
+        expect(heading(page)).to_have_text(re.compile("Period 2: .* without the trial$"))
+
+        page.evaluate("holdFrom('Period 5:')")
+        press(page, "Play")
+        page.wait_for_function("held.length")
+        press(page, "Pause")
+        page.evaluate("release()")
+        expect(page.get_by_role("button", name="Play")).to_be_visible()
+        find(page, "7")  # whose answer comes after all the others
+        expect(heading(page, "physician")).to_have_text("Physician 7")
+        expect(heading(page)).to_contain_text("Period 4:")
+        press(page, "Step")
+        expect(heading(page)).to_contain_text("Period 5:")
 
 
 @pytest.mark.parametrize(
@@ -163,15 +241,55 @@ def test_only_its_own_pages_are_answered(address, headers, status):
     connection.close()
 
 
-def test_a_scenario_with_dates_and_habit(window, serving, tmp_path):
-    changes = ["--set", "calendar.start=2018-01-01", "--set", "decision.habit=0.7"]
-    with serving(*changes, "--set", "periods=30") as address, opened(window, address) as page:
+def assert_fits(page):
+    assert page.evaluate(CUT_OFF) == []
+    assert page.evaluate("document.documentElement.scrollWidth <= innerWidth")
+    boxes = [part.bounding_box() for part in page.locator(".panel, .controls").all()]
+    for a, b in itertools.combinations(boxes, 2):
+        assert any(
+            a[start] + a[size] <= b[start] + 1 or b[start] + b[size] <= a[start] + 1
+            for start, size in (("x", "width"), ("y", "height"))
+        )
+
+
+def test_dates_habit_and_long_names_on_every_screen_and_on_paper(window, serving, tmp_path):
+    scenario = {
+        "periods": 30,
+        "calendar": {"start": "2018-01-01"},
+        "decision": {"habit": 0.7},
+        "population": {"size": 80, "groups": [{"name": LONG, "share": 1}]},
+        "policies": [
+            {"name": name, "actions": [{"kind": "trial", "at": 2, "patients": 9}]}
+            for name in (LONG, "x" * 80)
+        ],
+    }
+    Scenario(**scenario).save(file := tmp_path / f"{'a_long_name_' * 5}.toml")
+    with serving(file) as address, opened(window, address) as page:
         expect(heading(page)).to_contain_text("December 2017:")
+        press(page, LONG)
         press(page, "Publish a trial")
-        page.locator(".slider", has_text="Date").get_by_role("slider").press("End")
+        slider(page, "Date").press("End")
         expect(heading(page)).to_contain_text("June 2020:")
-        expect(value(page, "Date")).to_have_text("2020-06-01")
+        expect(heading(page, "physician")).to_contain_text(LONG)
+        expect(slider(page, "Date")).to_have_attribute("aria-valuetext", "June 2020")
         assert_download_gives_the_curve(page, tmp_path)
+        slider(page, "Heterogeneity").press("End")
+        expect(page.get_by_role("alert")).to_contain_text("cannot go to 0.5")
+        for width, height in ((1366, 768), (1024, 768), (820, 1180), (768, 1024), (390, 844)):
+            page.set_viewport_size({"width": width, "height": height})
+            page.evaluate("scrollTo(0, 0)")
+            assert_fits(page)
+            for control in (slider(page, "True effect"), page.get_by_text("Publish a trial")):
+                control.scroll_into_view_if_needed()
+                for part in (control, page.locator(".adoption .plot"), page.get_by_role("alert")):
+                    expect(part).to_be_in_viewport(ratio=0.95)
+
+        assert page.pdf(format="A4").count(b"/Type /Page\n") == 1
+        page.set_viewport_size({"width": 718, "height": 1047})  # A4, less its margins
+        page.emulate_media(media="print")
+        assert_fits(page)
+        expect(page.get_by_role("button")).to_have_text([LONG])
+        expect(value(page, "True effect")).to_be_visible()
 
 
 def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, study, tmp_path):
@@ -179,16 +297,16 @@ def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, s
         expect(value(page, "Prior strength")).to_have_text("23.456")
         expect(page.get_by_text("Set by the population file.", exact=True)).to_have_count(2)
         expect(page.locator(".slider", has_text="Heterogeneity")).to_have_count(0)
-        page.get_by_placeholder("Find id").fill("<b>Zoë</b>")
+        find(page, "<b>Zoë</b>")
         expect(heading(page, "physician")).to_have_text("Physician <b>Zoë</b>")
         for menu, choice in (("Sweep", "0.3"), ("Policy", "<i>Small</i> trial")):
-            page.locator(".v-select", has_text=menu).click()
-            page.get_by_role("option", name=choice).click()
+            press(group := page.get_by_role("group", name=menu), choice)
+            expect(group.get_by_role("button", pressed=True)).to_have_text(choice)
         page.get_by_text("Dictate its result").click()
         slide(page, "It finds", 0)
         expect(value(page, "It finds")).to_have_text("0.01")
         press(page, "Publish a trial")
-        page.locator(".slider", has_text="Period").get_by_role("slider").press("End")
+        slider(page, "Period").press("End")
         expect(heading(page)).to_contain_text("Period 400:")
         saved = assert_download_gives_the_curve(page, tmp_path / "elsewhere")
         assert (saved.population.prior_strength, saved.population.trial_share) == (23.456, 0.3)
@@ -200,7 +318,7 @@ def test_a_file_with_its_own_physicians_ties_sweep_and_policy(window, serving, s
 
         press(page, "Reset")
         expect(heading(page)).to_contain_text("Period 0:")
-        press(page, "▶")  # and left playing, for Ctrl-C to stop
+        press(page, "Play")  # and left playing, for Ctrl-C to stop
         expect(heading(page)).not_to_contain_text("Period 0:")
         press(page, "Publish a trial")
         expect(heading(page)).to_contain_text("without the trial")

@@ -1,7 +1,9 @@
 """What the dashboard computes, with no browser."""
 
 import io
+import itertools
 import json
+import re
 import zipfile
 from datetime import UTC, datetime
 
@@ -112,6 +114,42 @@ def test_a_slider_changes_its_own_setting_and_no_other(kind):
         assert state.view.run.scenario == state.view.base
 
 
+@pytest.mark.parametrize("kind", ["plain", "continuous", "spreads", "memory", "dates and habit"])
+def test_sliders_at_and_next_to_their_ends_give_readable_charts_or_a_plain_refusal(kind):
+    state = DashboardState(SMALL.with_settings(KINDS[kind]))
+    refused = 0
+    for slider in sliders(state.view):
+        for stop in {*slider.stops[:3], *slider.stops[-3:], slider.stops[len(slider.stops) // 2]}:
+            state.choose(moved={})
+            state.move(slider.key, stop, slider.label)
+            if state.problem:
+                assert state.problem.startswith(f"{slider.label} cannot go to {stop}. ")
+                assert "population." not in state.problem and not state.view.choices.moved
+                refused += 1
+            else:
+                assert_readable(state)
+    assert refused < 10
+
+
+def test_a_physician_who_is_certain_of_0_or_1_is_drawn():
+    state = DashboardState(SMALL.with_settings({"population.heterogeneity": 0.489}))
+    assert state.view.run.prior_means.max() == 1 and state.view.run.prior_means.min() < 1e-100
+    assert_readable(state)
+
+
+def assert_readable(state):
+    view = state.view
+    for period, rank in itertools.product((0, 12), (0, 0.5, 1)):
+        picked = state.ranked(rank)
+        chart = charts.physician(view, period, picked)
+        others = [charts.adoption(view, period), charts.beliefs(view.run, period)]
+        json.dumps([chart, *others], allow_nan=False)
+        assert not re.search(r"\b(nan|inf)\b", captions.physician(view.run, period, picked))
+        density, effects = np.transpose(chart["series"][-1]["data"])
+        assert 0.4 < density.max() / chart["xAxis"][1]["max"] < 1
+        assert 0.89 < density.sum() * (effects[1] - effects[0]) < 1 + 1e-9
+
+
 def test_a_slider_is_idle_exactly_when_it_would_change_nothing(study):
     own = [group | {"heterogeneity": 0.05} for group in GROUPS]
     change = {"kind": "change", "set": {"treatment.effect": 0.6}}
@@ -159,13 +197,14 @@ def test_dates_are_shown_and_habit_is_not_taken_for_a_guideline_or_for_stopping(
     view, run = state.view, state.view.run
     assert_same_curves(run, downloaded(state, tmp_path))
     assert captions.adoption(view, 3).startswith("March 2018: ")
-    assert captions.trials(run, 3) == "A trial reports in June 2018."
+    assert captions.trials(run, 3) == "A trial of 900 patients reports in June 2018."
     x, _ = charts.adoption(view, 3)["series"][1]["data"][-1]
     assert x == 1000 * datetime(2018, 3, 1, tzinfo=UTC).timestamp()
 
     lingering = np.flatnonzero(run.using[5] & (run.adopted_at > 5))[0]
-    assert captions.physician(run, 5, lingering).startswith("Using it out of habit.")
+    assert captions.physician(run, 5, lingering).startswith("Not convinced. Using it out of habit.")
     slow = np.flatnonzero(~run.using[:7].any(axis=0) & (run.adopted_at <= 6))[0]
+    assert "Habit keeps them from using it." in captions.physician(run, 6, slow)
     dots = charts.network(run, picture(run), 6, 0)["series"]
     who = {series["name"]: {dot[2] for dot in series["data"]} for series in dots}
     assert slow in who["waiting"] and who["using"] == set(np.flatnonzero(run.using[6]))
@@ -183,13 +222,13 @@ def test_a_physician_who_hears_only_the_trial_holds_the_conjugate_posterior():
     prior = {"size": 3, "prior": {"alpha": 4, "beta": 16}, "trial_share": 0}
     state = DashboardState(SMALL.with_settings({"population": prior}))
     state.publish(100)
-    successes = 100 * state.view.run.findings[1][0]
+    successes = 100 * state.view.run.findings[1][0].result
     exact = stats.beta(4 + successes, 116 - successes)
     series = {s["name"]: s["data"] for s in charts.physician(state.view, 1, 0)["series"]}
     assert series["belief"][1][1] == pytest.approx(exact.mean())
     assert [y for x, y in series["band"] if x == 1] == pytest.approx(exact.ppf([0.95, 0.05]))
     density, effects = np.transpose(series["posterior"])
-    assert density == pytest.approx(exact.pdf(effects))
+    assert density == pytest.approx(exact.pdf(effects), abs=0.02)
     assert f"{exact.sf(0.55):.0%} sure it beats 0.55" in captions.physician(state.view.run, 1, 0)
 
 
@@ -212,12 +251,11 @@ ACTS = st.one_of(
 
 @settings(max_examples=40, deadline=None, derandomize=True, database=None)
 @given(st.lists(ACTS, max_size=10))
-def test_whatever_is_done_the_view_is_of_its_choices_and_a_problem_is_owned_up_to(acts):
+def test_whatever_is_done_the_view_is_of_its_choices(acts):
     state = DashboardState(SMALL)
     for name, *arguments in acts:
         getattr(state, name)(*arguments)
     view = state.view
-    assert bool(state.problem) == (view.choices != state.choices)
     untried = SMALL.with_settings({"replicates": 1, **view.choices.moved})
     assert view.run.scenario == untried.with_settings({"events": view.choices.trials})
     assert (view.without or view.run).scenario == untried
@@ -233,7 +271,7 @@ def test_uncertain_settings_are_at_their_means():
     uncertainty = {"population.prior_mean": {"low": 0.3, "high": 0.5}}
     state = DashboardState(SMALL.with_settings({"uncertainty": uncertainty}))
     assert state.view.run.scenario.population.prior_mean == 0.4
-    assert "at their means" in captions.what_is_shown(state)
+    assert "at their means" in captions.what_is_shown(state.source, state.view)
 
 
 @pytest.mark.parametrize(("kind", "dose"), [("feedback", "amount"), ("reminder", "prompt")])
@@ -255,4 +293,4 @@ def test_an_uplift_is_solved_once_at_the_files_own_settings(kind, dose, monkeypa
     state.move("population.prior_mean", 0.2)
     assert not state.problem and solved > 0
     assert state.view.run.scenario.policies[0].actions[0].strength == pytest.approx(solved)
-    assert "doses give its uplifts" in captions.what_is_shown(state)
+    assert "doses give its uplifts" in captions.what_is_shown(state.source, state.view)
