@@ -3,11 +3,11 @@
 import os
 import shlex
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from adoption_sim.cli.studies import show_notes, studying
+from adoption_sim.cli.studies import studying
 from adoption_sim.cli.terminal import (
     Changes,
     Overwrite,
@@ -16,12 +16,10 @@ from adoption_sim.cli.terminal import (
     load_scenario,
     read_change,
     say,
-    show_table,
+    say_saved,
+    show_brief,
 )
 from adoption_sim.errors import InputError
-
-if TYPE_CHECKING:
-    from adoption_sim.studies.calibrate import Calibration
 
 
 def calibrate(
@@ -76,6 +74,7 @@ def calibrate(
     out = out or Path(f"{(file or observed).stem}-fit")
     names = _names(columns or [])
 
+    from adoption_sim.findings.calibration import brief_of
     from adoption_sim.studies.calibrate import calibrate
     from adoption_sim.studies.calibrate.calibration import BEST, FITTED
 
@@ -85,9 +84,9 @@ def calibrate(
             measure=measure, dates=dates, workers=workers, client=scheduler, progress=progress,
             out=out, overwrite=overwrite,
         )  # fmt: skip
-    _show(found)
+    show_brief(brief_of(found))
     fitted, best = (shlex.quote(str(out / name)) for name in (FITTED, BEST))
-    say(f"\nResults are in {out}. Start with {out / 'report.html'}")
+    say_saved(out)
     say(f"Compare policies, with the fit's uncertainty: adoption-sim run {fitted}")
     say(f"Run the best fit alone: adoption-sim run {best}")
 
@@ -101,14 +100,3 @@ def _names(columns: list[str]) -> dict[str, str]:
         if found.setdefault(ours, theirs) != theirs:
             raise InputError(f"--column {text}: {ours} is already {found[ours]}. Keep one.")
     return found
-
-
-def _show(found: "Calibration") -> None:
-    from adoption_sim.findings import calibration as answer
-
-    say(" ".join(answer.sentences(found)))
-    tables = answer.forecast_table, answer.lag_table, answer.scores_table, answer.settings_table
-    for digest in filter(None, (table(found) for table in tables)):
-        say()
-        show_table(digest.headings, digest.rows)
-    show_notes(found.notes)

@@ -12,8 +12,8 @@ from adoption_sim.cli.terminal import (
     Scheduler,
     Workers,
     load_scenario,
-    say,
-    show_table,
+    say_saved,
+    show_brief,
 )
 
 
@@ -46,6 +46,5 @@ def optimise(
             scenario, policy, candidates=candidates, search_replicates=search_replicates,
             workers=workers, client=scheduler, progress=progress, out=out, overwrite=overwrite,
         )  # fmt: skip
-    say(f"{found}\n\n{found.digest.title}, from {found.extent}:\n")
-    show_table(found.digest.headings, found.digest.rows)
-    say(f"\nResults are in {out}. Start with {out / 'report.html'}")
+    show_brief(found.brief)
+    say_saved(out)

@@ -1,24 +1,20 @@
 """`adoption-sim sensitivity`."""
 
-import math
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
-from adoption_sim.cli.studies import Out, RangedFile, show_notes, studying
+from adoption_sim.cli.studies import Out, RangedFile, studying
 from adoption_sim.cli.terminal import (
     Changes,
     Overwrite,
     Scheduler,
     Workers,
     load_scenario,
-    say,
-    show_table,
+    say_saved,
+    show_brief,
 )
-
-if TYPE_CHECKING:
-    from adoption_sim.studies.sensitivity import Sensitivity
 
 
 def sensitivity(
@@ -47,6 +43,7 @@ def sensitivity(
     scenario, measures = load_scenario(file, changes), measure or ["adopted_end"]
     out = out or Path(f"{file.stem}-indices")
 
+    from adoption_sim.findings.sensitivity import brief_of
     from adoption_sim.studies.sensitivity import sensitivity
 
     with studying("Runs") as progress:
@@ -54,25 +51,5 @@ def sensitivity(
             scenario, measures, policy=policy, samples=samples, workers=workers, client=scheduler,
             progress=progress, out=out, overwrite=overwrite,
         )  # fmt: skip
-    _show(found)
-    say(f"\nResults are in {out}. Start with {out / 'sensitivity.png'}")
-
-
-def _show(found: "Sensitivity") -> None:
-    def cell(index: float, low: float, high: float) -> str:
-        return "" if math.isnan(index) else f"{index:z.3f} ({low:z.3f} to {high:z.3f})"
-
-    say(
-        f"{found.runs:,} runs: {len(found.samples):,} combinations, with replicates = "
-        f"{found.scenario.replicates}. Policy: {found.policy}."
-    )
-    for measure, table in found.indices.groupby("measure", sort=False):
-        say(f"\nShares of the variance of {measure}, with 95% intervals:\n")
-        show_table(
-            ["setting", "alone (first order)", "with others (total)"],
-            (
-                [setting, cell(*numbers[:3]), cell(*numbers[3:])]
-                for _, setting, *numbers in table.itertuples(index=False)
-            ),
-        )
-    show_notes(found.notes)
+    show_brief(brief_of(found), len(measures))
+    say_saved(out)

@@ -1,14 +1,14 @@
 """For the commands that take many runs, and write a folder."""
 
 import sys
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from adoption_sim.cli.terminal import progress_bar, say
+from adoption_sim.cli.terminal import progress_bar
 
 RangedFile = Annotated[Path, typer.Argument(help="A scenario with [ranges].")]
 Out = Annotated[
@@ -26,8 +26,3 @@ def studying(label: str) -> Iterator[Callable[[float, int], None]]:
     except KeyboardInterrupt:
         print("Stopped. Finished work is kept: the same command goes on from it.", file=sys.stderr)
         raise typer.Exit(130) from None
-
-
-def show_notes(notes: Iterable[str]) -> None:
-    for note in notes:
-        say(f"\nNote: {note}")

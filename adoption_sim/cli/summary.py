@@ -2,10 +2,9 @@
 
 from collections.abc import Iterator
 
-from adoption_sim.cli.terminal import say, show_table
-from adoption_sim.findings import findings
-from adoption_sim.findings.tables import main_digests
-from adoption_sim.findings.words import counted, shortened
+from adoption_sim.cli.terminal import say, show_brief
+from adoption_sim.findings import brief_of
+from adoption_sim.findings.words import counted
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
 
@@ -13,17 +12,9 @@ MOST_ROWS = 25
 
 
 def show_summary(tables: Tables) -> None:
-    """The tables come first, so that the findings are what is left on the screen."""
     for line in [*dict.fromkeys(_what_was_read(tables.scenario))][:MOST_ROWS]:
         say(line)
-    for digest in main_digests(tables, MOST_ROWS):
-        say(f"\n{digest.title}\n")
-        # One long name must not push every number off the screen.
-        show_table(digest.headings, ([shortened(text, 40) for text in row] for row in digest.rows))
-        if digest.note:
-            say(digest.note)
-    for topic, text in findings(tables):
-        say(f"\n{topic}: {text}")
+    show_brief(brief_of(tables))
 
 
 def _what_was_read(scenario: Scenario) -> Iterator[str]:

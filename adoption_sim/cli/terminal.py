@@ -1,5 +1,6 @@
 """What the commands share: options, loading a scenario, progress and printed tables."""
 
+import textwrap
 import tomllib
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -13,6 +14,7 @@ from rich.console import Console
 from adoption_sim.errors import InputError, ScenarioWarning
 
 if TYPE_CHECKING:
+    from adoption_sim.findings.brief import Brief
     from adoption_sim.scenario import Scenario
 
 Changes = Annotated[
@@ -35,18 +37,34 @@ def say(text: str = "") -> None:
     console().print(text, soft_wrap=not console().is_terminal)
 
 
-def say_saved(out: Path) -> None:
-    say(f"\nWrote {out}, and drew {out.with_suffix('.png')} and {out.with_suffix('.svg')}")
+def say_saved(out: Path, page: Path | None = None) -> None:
+    say(f"\nResults are in {out}. Start with {page or out / 'report.html'}")
 
 
-def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]]) -> None:
+def show_brief(brief: "Brief", tables: int = 1) -> None:
+    """The short form. Its tables come first, so that the answer is what is left on the screen."""
+    say(brief.about)
+    for digest in brief.tables[:tables]:
+        # One long name must not push every number off the screen.
+        cells = [[textwrap.fill(text, 32) for text in row] for row in digest.rows]
+        headings = [textwrap.fill(text, 10, break_long_words=False) for text in digest.headings]
+        say(f"\n{digest.title}\n")
+        show_table(headings, cells, digest.labels)
+        if digest.note:
+            say(digest.note)
+    for finding in brief.findings:
+        if finding in brief.answer or finding.topic in ("Note", "Learning"):
+            say(f"\n{finding.topic}: {finding.text}")
+
+
+def show_table(headings: Sequence[str], rows: Iterable[Sequence[str]], labels: int = 0) -> None:
     """Numbers are never cut short: a table too wide for the terminal runs past its edge."""
     from rich import box
     from rich.table import Table
 
     table = Table(box=box.SIMPLE_HEAD, pad_edge=False, show_edge=False)
-    for heading in headings:
-        table.add_column(heading, justify="right", no_wrap=True)
+    for place, heading in enumerate(headings):
+        table.add_column(heading, justify="left" if place < labels else "right", no_wrap=True)
     for row in rows:
         table.add_row(*row)
     wide = console()

@@ -6,14 +6,11 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from adoption_sim.cli.terminal import Changes, Overwrite, load_scenario, say, say_saved, show_table
+from adoption_sim.cli.terminal import Changes, Overwrite, load_scenario, say_saved, show_brief
 from adoption_sim.errors import InputError, suggest
 
 if TYPE_CHECKING:
     from adoption_sim.scenario import Scenario
-    from adoption_sim.studies.trial_size import TrialSizes
-
-SHOWN = (0, 20, 50, 100, 200, 500, 1000, 2000, 5000, 10_000, 20_000, 50_000)
 
 
 def _for_a_table(text: str) -> Any:
@@ -37,7 +34,7 @@ def trial_size(
         int | None, typer.Option(help="The largest trial to try.  [default: as needed]")
     ] = None,
     out: Annotated[
-        Path | None, typer.Option(metavar="CSV", help="Write every size, and a figure beside it.")
+        Path | None, typer.Option(metavar="CSV", help="Write every size, and a page beside it.")
     ] = None,
     overwrite: Overwrite = False,
     changes: Changes = None,
@@ -71,6 +68,7 @@ def trial_size(
     from adoption_sim.scenario.saving import sources
     from adoption_sim.studies.outputs import check_out
     from adoption_sim.studies.trial_size import trial_size
+    from adoption_sim.studies.trial_size.answer import brief_of
 
     if out:  # before a search that may be long
         check_out(out, sources(scenario), overwrite)
@@ -78,12 +76,10 @@ def trial_size(
         scenario, estimate=estimate, share=share, chance=chance, demand=demand,
         two_arm=False if one_arm else None, largest=largest,
     )  # fmt: skip
-    if scenario.varies:
-        say("This is for the first value of each setting in the scenario's sweep or ensemble.")
-    _show(sizes)
+    show_brief(brief_of(sizes, sizes.notes), 1 if out else 2)
     if out:
         sizes.save(out, overwrite=overwrite)
-        say_saved(out)
+        say_saved(out, out.with_suffix(".html"))
 
 
 def _around(file: Path, treatment: dict[str, Any], decision: dict[str, Any]) -> "Scenario":
@@ -110,38 +106,3 @@ def _around(file: Path, treatment: dict[str, Any], decision: dict[str, Any]) -> 
         population={"file": panel},
         decision=decision,
     )
-
-
-def _show(sizes: "TrialSizes") -> None:
-    from adoption_sim.results.studies import GOALS
-
-    arms = "two equal arms, counted together" if sizes.two_arm else "one arm"
-    median = sizes.median_demand
-    judged = "their own thresholds" if median is None else f"their median threshold, {median:g}"
-    say(f"A panel of {sizes.clinicians:,}, judged by {judged}. Trials have {arms}.")
-    say(f"\nIf the trial finds {sizes.estimate:g}:")
-    for goal in (*GOALS, "agreement"):
-        say(f"  {sizes.describe(goal)}: {sizes.answer('stated', goal)}")
-    if beyond := sizes.clinicians - sizes.within_reach:
-        say(f"  Beyond any large trial, since they demand at least that much: {beyond:,}")
-    say(
-        f"\nFor a chance of {100 * sizes.chance:g}%, with the result unknown "
-        f"and a true effect of {sizes.truth}:"
-    )
-    for goal in GOALS:
-        say(f"  {sizes.describe(goal)}: {sizes.answer('unknown', goal)}")
-    say()
-    curve, part = sizes.curve, f"{100 * sizes.share:g}%"
-    headings = {
-        "share_convinced": f"convinced\nby {sizes.estimate:g}",
-        "expected_share": "convinced\non average",
-        "chance_sceptic": "chance of\nthe sceptic",
-        "chance_share": f"chance\nof {part}",
-        "chance_everyone": "chance of\neveryone",
-    }
-    rows = curve[curve["size"].isin(SHOWN)][["size", *headings]].itertuples(index=False)
-    show_table(
-        ["patients", *headings.values()],
-        ([f"{size:,}", *(f"{value:.1%}" for value in values)] for size, *values in rows),
-    )
-    say(f"\nEvery size up to {curve['size'].iloc[-1]:,} was tried; --largest goes further.")

@@ -1,87 +1,101 @@
 """What a run found, in plain sentences: for the terminal, the report and the notebook alike."""
 
-from typing import NamedTuple
-
-from adoption_sim.findings import adoption, patients, policies
+from adoption_sim.findings import adoption, patients, policies, tables, words
+from adoption_sim.findings.brief import Brief, Finding, noted, said
 from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.equity import equity
 from adoption_sim.findings.grid import Grid
 from adoption_sim.findings.information import doubts, implementation, information
-from adoption_sim.findings.ledger import unit_of
+from adoption_sim.findings.settings import settings_tables
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import NO_POLICY
 
 
-class Finding(NamedTuple):
-    topic: str
-    text: str
-
-
-def findings(tables: Tables) -> list[Finding]:
+def findings(result: Tables) -> list[Finding]:
     """The main finding first. A topic that does not apply is left out."""
-    grid = Grid(tables)
-    found = _of_policies(Choice(grid)) if tables.scenario.policies else _without_policies(grid)
-    found += [
+    return brief_of(result).findings
+
+
+def brief_of(result: Tables) -> Brief:
+    grid = Grid(result)
+    brief = _of_policies(Choice(grid)) if result.scenario.policies else _without_policies(grid)
+    details = said(
+        ("Value of implementation", implementation(grid)),
+        ("Learning", adoption.learning(grid)),
+        ("Reading the numbers", _reading(grid)),
+    )
+    return brief._replace(
+        doubts=noted(result.notes) + brief.doubts, details=[*brief.details, *details]
+    )
+
+
+def _of_policies(choice: Choice) -> Brief:
+    grid = choice.grid
+    answer = said(
+        ("Best policy", policies.verdict(choice)),
+        ("What it costs", policies.costs(choice)),
+        ("What it buys", policies.buys(choice)),
+        ("How sure", policies.how_sure(choice)),
+        ("With other settings", policies.other_cells(choice)),
+    )
+    cautions = said(
+        ("Budget", policies.budget(choice)),
+        ("If it is harmful", policies.if_harmful(choice)),
+        patients.harm(grid, patients.cell_of_concern(grid), choice.compared),
         ("Value of information", information(grid)),
         ("Which doubts matter", doubts(grid)),
-        ("Value of implementation", implementation(grid)),
-        ("Not adopted", adoption.reasons(grid)),
-        ("Learning", adoption.learning(grid)),
-        *(("Note", note) for note in tables.notes),
-        ("Reading the numbers", _reading(grid)),
-    ]
-    return [Finding(topic, text) for topic, text in found if text]
-
-
-def _of_policies(choice: Choice) -> list[tuple[str, str]]:
-    grid, at = choice.grid, patients.cell_of_concern(choice.grid)
-    return [
-        *policies.overview(choice),
-        ("How sure", policies.how_sure(choice)),
-        ("Patients", patients.treated(grid, choice.compared)),
+    )
+    details = said(
+        ("Design", policies.designs(choice)),
         ("Equity", equity(choice)),
-        ("Budget", policies.budget(choice)),
-        patients.harm(grid, at, choice.compared),
-        ("If it is harmful", policies.if_harmful(choice)),
-        *(("Design", text) for text in policies.designs(choice)),
-        ("Adoption", adoption.in_one_cell(grid, choice.compared)),
-    ]
+        ("Not adopted", adoption.reasons(grid)),
+    )
+    digests, settings = tables.of_policies(choice), settings_tables(grid.tables.scenario)
+    return Brief("Which policy?", _about(grid), answer, digests, cautions, settings, details)
 
 
-def _without_policies(grid: Grid) -> list[tuple[str, str]]:
+def _without_policies(grid: Grid) -> Brief:
     """Adoption leads, unless the treatment is reversed or is harmful in most replicates."""
-    at, alone = patients.cell_of_concern(grid), [NO_POLICY]
-    topic, harm = patients.harm(grid, at, alone)
-    found = [(topic, harm), ("Patients", patients.treated(grid, alone))]
-    uptake = adoption.across_cells(grid) if grid.free else adoption.in_one_cell(grid, alone)
+    at = patients.cell_of_concern(grid)
+    topic, harm = patients.harm(grid, at, [NO_POLICY])
+    care = said((topic, harm), ("Patients", patients.treated(grid)))
+    uptake = said(("Adoption", adoption.in_one_cell(grid)))
+    if grid.free:
+        uptake = said(
+            ("Adoption", adoption.across_cells(grid)),
+            ("In one cell", uptake[0].text),
+            ("How fast", adoption.speed(grid)),
+        )
+    uptake += said(("Not adopted", adoption.reasons(grid)))
+    found, figure = [uptake[0], *care, *uptake[1:]], "adoption"
     if topic == "Reversal" or grid.harm(at).replicates.mean() > 0.5:
-        return [*found, ("Adoption", uptake)]
-    return [("Adoption", uptake), *found]
+        found, figure = care + uptake, "treated-share"
+    digests, settings = tables.of_adoption(grid), settings_tables(grid.tables.scenario)
+    title = "How physicians adopt a treatment"
+    return Brief(title, _about(grid), found[:4], digests, [], settings, found[4:], figure)
+
+
+def _about(grid: Grid) -> str:
+    cell = grid.cell()
+    return (
+        f"A simulation of {words.counted(cell.population.size, 'physician')} over "
+        f"{words.counted(cell.periods, grid.clock.unit)}, with "
+        f"{words.counted(cell.replicates, 'replicate')}."
+        + (" Money is in the scenario's own unit." if cell.economics else "")
+    )
 
 
 def _reading(grid: Grid) -> str:
-    said = ["Adopted means convinced at some time, whether or not still using it."]
+    told = ["Adopted means convinced at some time, whether or not still using it."]
     if grid.tables.runs["replicate"].max() == 0:
-        said.append("There is one replicate, so nothing here shows how much is luck.")
+        told.append("There is one replicate, so nothing here shows how much is luck.")
     else:
-        said.append(
-            "Figures are means over replicates. Bands and 90% ranges run from the 5th to the 95th "
-            "percentile of replicates: how much one history can differ from another."
+        told.append(
+            "A replicate is one possible history, and numbers are means over them. Bands and 90% "
+            "ranges run from their 5th to their 95th percentile."
         )
-        if grid.tables.scenario.uncertainty:
-            said.append("Each replicate has its own draw of the settings in [uncertainty].")
         if grid.tables.scenario.policies:
-            said.append(
-                "A 95% Monte Carlo interval is only the error of a mean, and narrows with more "
-                "replicates."
-            )
-    if grid.cell().economics:
-        counted = (
-            f"counted and discounted from {start}" if (start := grid.start()) else "discounted"
-        )
-        gains = unit_of(grid.cell()).many.removeprefix("discounted ")
-        said.append(
-            f"Net benefit is the value of the extra {gains} less the extra "
-            f"cost, {counted}, in the scenario's own unit of money."
-        )
-    return " ".join([*said, "All of it holds only as far as the scenario's assumptions do."])
+            told.append("± is only a mean's 95% Monte Carlo error, which more replicates narrow.")
+    if grid.cell().economics and (start := grid.start()):
+        told.append(f"Gains and costs are counted, and discounted, from {start}.")
+    return " ".join([*told, "All of it holds only as far as the scenario's assumptions do."])

@@ -22,37 +22,35 @@ REASONS = {
 
 
 def across_cells(grid: Grid) -> str:
-    summary = grid.tables.summary
-    said = grid.span(summary["adopted_end"], "physicians who have adopted by")
-    times = summary["t50"].dropna()
+    return grid.span(grid.tables.summary["adopted_end"], "physicians who have adopted by")
+
+
+def speed(grid: Grid) -> str:
+    times, clock = grid.tables.summary["t50"].dropna(), grid.clock
     if times.empty:
-        return f"{said} It does not reach half in any cell."
-    first, last, clock = round(times.min()), round(times.max()), grid.clock
+        return "Adoption does not reach half in any cell."
+    first, last = round(times.min()), round(times.max())
     when = (
         f"in {clock.name(first)}" if first == last else f"between {clock.span(first, last, 'and')}"
     )
-    if len(times) == len(summary):
-        return f"{said} It reaches half {when}."
+    if not (others := len(grid.tables.summary) - len(times)):
+        return f"Adoption reaches half {when}."
     return (
-        f"{said} It reaches half in {words.counted(len(times), 'cell')}, {when}, and not in the "
-        f"other {len(summary) - len(times):,}."
+        f"Adoption reaches half in {words.counted(len(times), 'cell')}, {when}, and not in the "
+        f"other {others:,}."
     )
 
 
-def in_one_cell(grid: Grid, policies: list[str]) -> str:
-    said, when = [], grid.clock.name
-    for policy in policies:
-        at = grid.reference | {"policy": policy}
-        end, half = grid.curves(at).iloc[-1], rows(grid.tables.summary, at).t50.iloc[0]
-        low, high = percent(end.adopted_low), percent(end.adopted_high)
-        band = "" if low == high else f" (90% range {low} to {high})"
-        reached = "does not reach half" if np.isnan(half) else f"reaches half in {when(half)}"
-        said.append(
-            f"{grid.scope({'policy': policy})}{percent(end.adopted)} of physicians have adopted by "
-            f"{when(end.period)}{band}, and {percent(end.using)} are using the treatment then. "
-            f"Adoption {reached}."
-        )
-    return " ".join(map(capital, said))
+def in_one_cell(grid: Grid) -> str:
+    at, when = grid.reference, grid.clock.name
+    end, half = grid.curves(at).iloc[-1], rows(grid.tables.summary, at).t50.iloc[0]
+    low, high = percent(end.adopted_low), percent(end.adopted_high)
+    band = "" if low == high else f" (90% range {low} to {high})"
+    reached = "does not reach half" if np.isnan(half) else f"reaches half in {when(half)}"
+    return capital(
+        f"{grid.scope(at)}{percent(end.adopted)} of physicians have adopted by {when(end.period)}"
+        f"{band}, and {percent(end.using)} are using the treatment then. Adoption {reached}."
+    )
 
 
 def learning(grid: Grid) -> str:
@@ -66,9 +64,9 @@ def learning(grid: Grid) -> str:
         varies = uncertain or any(isinstance(value, Spread) for value in stated)
         average = " on average" if varies else ""
         if max(means):
-            ways[name] = f"{way} ({name} = {amount}{average})"
+            ways[name] = f"{way} ({name.replace('_', ' ')} = {amount}{average})"
     how = "learn " + " and ".join(ways.values()) if ways else "neither see it first-hand nor try it"
-    idle = [name for name in WAYS_TO_LEARN if name not in ways]
+    idle = [name.replace("_", " ") for name in WAYS_TO_LEARN if name not in ways]
     rest = f"; {words.listed(idle)} {'is' if ways else 'are'} 0" if idle else ""
     aside = "Actions aside, before" if grid.cell().actions else "Before"
     return f"{aside} adopting, physicians {how}{rest}."
@@ -99,8 +97,8 @@ def _values_in_force(cell: Scenario, name: str) -> list[float | Spread]:
 
 def reasons(grid: Grid) -> str:
     summary, at = grid.tables.summary, grid.reference
-    where = grid.scope({"policy": NO_POLICY})
-    if grid.free and not where:
+    where = grid.scope({"policy": NO_POLICY} if grid.tables.scenario.policies else at)
+    if grid.free and grid.all_drawn and not grid.tables.scenario.policies:
         at = grid.varying(grid.at_row(summary["adopted_end"].idxmin()))
         where = f"where adoption is lowest ({words.place(at)}), "
     row = rows(summary, at).iloc[0]

@@ -3,6 +3,7 @@
 from typing import Any
 
 from adoption_sim.findings.grid import Grid, rows
+from adoption_sim.findings.ledger import Ledger, unit_of
 from adoption_sim.results.choice import Ranking, criterion
 from adoption_sim.scenario import NO_POLICY
 
@@ -14,9 +15,14 @@ class Choice:
         table = rows(grid.tables.comparison, self.at)
         self.place = table.index[0] // len(table)  # among the cells
         self.table, self.measure = table.set_index("policy"), criterion(table)
+        self.ranked = self.table.sort_values(["rank", self.measure], ascending=[True, False])
         self.contenders = self.ranking.contenders(self.place)
         self.leader = self.contenders[0]
         self.compared = list(dict.fromkeys([NO_POLICY, self.leader]))
+        # The one whose costs and gains are told: the best, doing nothing aside.
+        self.subject = self.ranked.index.drop(NO_POLICY)[0]
+        valued = self.measure == "net_benefit"
+        self.ledger = Ledger(self.ranked, unit_of(self.cell), self.subject) if valued else None
         # The swept keys that change the choice.
         self.deciding = [key for key in grid.free_settings if self.ranking.changed_by(key).any()]
 

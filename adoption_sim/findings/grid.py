@@ -87,6 +87,11 @@ class Grid:
         return [key for key in self.free if key != "policy"]
 
     @property
+    def all_drawn(self) -> bool:
+        """Does one figure show every cell? If not, only the reference cell is ever named."""
+        return len(self.free_settings) <= 2
+
+    @property
     def effect_key(self) -> str | None:
         """The key, if any, that sweeps the true effect."""
         return next((k for k in words.EFFECT_KEYS if k in self.free and self.numeric(k)), None)
@@ -107,7 +112,7 @@ class Grid:
         varies = {
             "the true effect": rows(self.tables.runs, at)["effect"].nunique() > 1,
             "the ensemble's settings": keys & {ENSEMBLE, *scenario.ensemble},
-            "the settings in [uncertainty]": keys & scenario.uncertainty.keys(),
+            "the uncertain settings": keys & scenario.uncertainty.keys(),
         }
         return words.listed(name for name in varies if varies[name])
 
@@ -166,7 +171,8 @@ class Grid:
     def span(self, shares: pd.Series, whom: str) -> str:
         """A sentence on the lowest and the highest of a final share, given for each cell."""
         low, high = (
-            f"{words.percent(shares[row])} ({words.place(self.varying(self.at_row(row)))})"
+            words.percent(shares[row])
+            + (f" ({words.place(self.varying(self.at_row(row)))})" if self.all_drawn else "")
             for row in (shares.idxmin(), shares.idxmax())
         )
         same = words.percent(shares.min()) == words.percent(shares.max())

@@ -4,7 +4,7 @@ import pandas as pd
 
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, rows
-from adoption_sim.findings.words import number
+from adoption_sim.findings.words import amount
 from adoption_sim.scenario import Scenario
 
 Z = 1.96  # standard errors in half of a 95% interval
@@ -26,9 +26,9 @@ def information(grid: Grid) -> str:
     if value == error == 0:
         return f"It is zero: one policy is best at all the values of {unknown} that were run."
     said = (
-        f"Knowing {unknown} before choosing a policy would add {number(value)} to the "
-        f"expected net benefit (95% Monte Carlo interval {number(max(value - error, 0))} to "
-        f"{number(value + error)})."
+        f"Knowing {unknown} before choosing a policy would add {amount(value)} to the "
+        f"expected net benefit (95% Monte Carlo interval {amount(max(value - error, 0))} to "
+        f"{amount(value + error)})."
     )
     return said if value > error else f"{said} That cannot be told from zero."
 
@@ -41,9 +41,9 @@ def doubts(grid: Grid) -> str:
     clear = table[table["evppi"] > Z * table["evppi_se"]].sort_values("evppi", ascending=False)
     if clear.empty:
         return "The value of knowing any one setting alone cannot be told from zero."
-    names = doubt_names(grid.cell(), clear["setting"].tolist())
+    names = map(words.setting, clear["setting"])
     each = (
-        f"{number(value)} ± {number(Z * error, 2)} for {name}"
+        f"{amount(value)} ± {amount(Z * error, 2)} for {name}"
         for name, value, error in zip(names, clear["evppi"], clear["evppi_se"], strict=True)
     )
     said = f"Knowing one setting alone would add {words.listed(each, 4)}."
@@ -75,12 +75,12 @@ def implementation(grid: Grid) -> str:
         where += f"from {start} on, "
     said = (
         f"{where}if every patient got whichever treatment is better value on average, net benefit "
-        f"would be {number(abs(fixed))} {'lower' if fixed < 0 else 'higher'} than with no policy"
+        f"would be {amount(abs(fixed))} {'lower' if fixed < 0 else 'higher'} than with no policy"
     )
     said += ", under which physicians learn as they go." if fixed < 0 else "."
-    if number(ideal) != number(fixed):
+    if amount(ideal) != amount(fixed):
         said += (
             " Always giving the one that is truly better value, in each replicate and period, "
-            f"would make it {number(ideal)} higher."
+            f"would make it {amount(ideal)} higher."
         )
     return words.capital(said)

@@ -1,4 +1,4 @@
-"""A policy's gain and costs, rounded so that they can be checked by hand:
+"""Policies' gains and costs, rounded to a few digits that can be checked by hand:
 
 value of a unit × units gained − treatment cost − programme cost = net benefit
 """
@@ -10,8 +10,6 @@ import pandas as pd
 
 from adoption_sim.findings import words
 from adoption_sim.scenario import Scenario
-
-MOST_DIGITS = 12
 
 
 class Unit(NamedTuple):
@@ -36,28 +34,54 @@ def unit_of(cell: Scenario) -> Unit:
     return Unit("discounted_extra_successes", one, many, value, "economics.value_per_success")
 
 
-class Ledger(NamedTuple):
-    gain: float  # in units
-    worth: float  # of that gain
-    costs: list[float]  # the treatment's and the programme's, which older results hold as one
-    net_benefit: float
+class Ledger:
+    """One cell's comparison, all rounded to one step: the third digit of `policy`'s net benefit.
+
+    Costs and net benefits are rounded truly. A gain's worth is their sum, so that each row adds up.
+    """
+
+    def __init__(self, table: pd.DataFrame, unit: Unit, policy: str) -> None:
+        # Results of format 1 hold the two costs as one.
+        parts = (
+            ["treatment_cost", "discounted_action_cost"] if "treatment_cost" in table else ["cost"]
+        )
+        sizes = table[["net_benefit", *parts]].abs()
+        own, largest = sizes.loc[policy], sizes.max(axis=None)
+        self.places = min(
+            _places(own["net_benefit"] or own.max() or largest, 3),
+            _places(own.max() or largest, 5),
+            _places(largest, 7),
+        )
+        self.power = 9 if self.places <= -7 else 6 if self.places <= -4 else 0
+        self.scale = words.SCALES.get(self.power, "")
+        self.unit, self.costs = unit, table[parts].round(self.places)
+        self.net_benefit = table["net_benefit"].round(self.places)
+        self.worth = self.net_benefit + self.costs.sum(axis=1)
+        # As fine as the money, so that the gain times its value is the worth.
+        gains, places = table[unit.column], self.places + round(math.log10(unit.value or 1))
+        places = min(max(places, _places(gains[policy], 2)), _places(gains.abs().max(), 6))
+        self.gain = _column(gains, places)
+
+    def cell(self, amount: float) -> str:
+        """For a table, which states the `scale` once."""
+        return _fixed(round(amount, self.places) / 10**self.power, self.places + self.power)
+
+    def text(self, amount: float) -> str:
+        """For a sentence, which has room for an amount that is less than the step."""
+        if not round(amount, self.places):
+            return words.amount(amount, 2)
+        return f"{self.cell(amount)} {self.scale}".strip()
 
 
-def ledger(row: pd.Series, unit: Unit) -> Ledger:
-    """A row of the comparison. Each number is rounded truly, to the fewest digits that add up."""
-    parts = ["treatment_cost", "discounted_action_cost"] if "treatment_cost" in row else ["cost"]
-    amounts = [row["net_benefit"] + row["cost"], *row[parts], row["net_benefit"]]
-    largest = max(map(abs, amounts))
-    least = min((abs(a) for a in amounts if abs(a) > 1e-9 * largest), default=1)
-    first = max(_places(largest, 4), _places(least, 3))
-    for places in range(first, max(_places(largest, MOST_DIGITS), first) + 1):
-        worth, *costs, net = (round(amount, places) + 0.0 for amount in amounts)
-        if abs(worth - sum(costs) - net) < 10.0**-places / 2:
-            break
-    # An uncertain value varies with the replicate, so its mean times the mean gain is no check.
-    gains = [round(row[unit.column], _places(row[unit.column], n)) for n in range(4, MOST_DIGITS)]
-    gain = next((g for g in gains if round(g * unit.value, places) == worth), gains[0])
-    return Ledger(gain + 0.0, worth, costs, net)
+def _fixed(amount: float, places: int) -> str:
+    return f"{round(amount, places):z,.{max(places, 0)}f}"
+
+
+def _column(amounts: pd.Series, places: int) -> pd.Series:
+    """With no decimal place that is 0 in every row."""
+    while places > 0 and amounts.round(places).equals(amounts.round(places - 1)):
+        places -= 1
+    return amounts.map(lambda amount: _fixed(amount, places))
 
 
 def _places(amount: float, digits: int) -> int:

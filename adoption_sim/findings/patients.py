@@ -26,14 +26,13 @@ def matter(grid: Grid) -> bool:
     return bool(grid.tables.scenario.policies or apart.any() or doubtful_rows(grid).any())
 
 
-def treated(grid: Grid, policies: list[str]) -> str:
+def treated(grid: Grid) -> str:
     """The share of patients treated, where it matters and `harm` does not give it already."""
-    if grid.free and not grid.tables.scenario.policies:
-        shares = treated_at_end(grid.tables)
-        return grid.span(shares, "patients who get the treatment in") if matter(grid) else ""
-    if not matter(grid) or grid.harm({}).replicates.any():
+    if not matter(grid):
         return ""
-    return " ".join(f"{_treated(grid, grid.reference | {'policy': name})}." for name in policies)
+    if grid.free:
+        return grid.span(treated_at_end(grid.tables), "patients who get the treatment in")
+    return "" if grid.harm({}).replicates.any() else f"{_treated(grid, grid.reference)}."
 
 
 def _treated(grid: Grid, at: dict[str, Any]) -> str:

@@ -1,129 +1,151 @@
 """Sentences about the choice of policy."""
 
-from collections.abc import Iterator
-
 import numpy as np
 
 from adoption_sim.findings import words
 from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.grid import rows
-from adoption_sim.findings.ledger import ledger, unit_of
-from adoption_sim.findings.patients import doubtful_rows
+from adoption_sim.findings.patients import doubtful_rows, when_harmful
 from adoption_sim.findings.words import listed, number, percent, quoted
 from adoption_sim.results.choice import criterion, mean_by_policy
-from adoption_sim.results.harm import harmed
+from adoption_sim.results.harm import harmed, treated_at_end
 from adoption_sim.scenario import NO_POLICY
 
-
-def overview(choice: Choice) -> Iterator[tuple[str, str]]:
-    grid = choice.grid
-    lucky = " With one replicate, this may be luck." if choice.cell.replicates == 1 else ""
-    if not grid.free_settings:
-        yield "Best policy", _verdict(choice) + lucky
-        return
-    yield "Best policy", _across_cells(choice) + lucky
-    where = words.place(grid.varying(choice.at))
-    yield "In one cell", f"What follows is for {where}. {_verdict(choice)}"
+FEW = 30  # replicates, whose mean needs a caution
 
 
-def _criterion(choice: Choice) -> str:
-    return "net benefit" if choice.measure == "net_benefit" else words.gains(choice.cell)
-
-
-def _amount(choice: Choice, amount: float, measure: str = "") -> str:
-    money = (measure or choice.measure) == "net_benefit"
-    return f"{number(amount)} {'in net benefit' if money else words.gains(choice.cell)}"
-
-
-def _verdict(choice: Choice) -> str:
-    names, best = choice.contenders, choice.table.loc[choice.leader]
-    several, affordable = listed(map(quoted, names)), choice.table["within_budget"]
+def verdict(choice: Choice) -> str:
+    grid, affordable, name = choice.grid, choice.table["within_budget"], quoted(choice.subject)
     among = "" if affordable.all() else " within budget"
+    gives = _amount(choice, choice.table[choice.measure][choice.subject])
+    gives = f"a net benefit of {gives}" if choice.ledger else f"a gain of {gives}"
     if affordable.sum() == 1:
-        return "Every policy is over budget, so doing nothing is the only choice."
-    if choice.ranking.tied(choice.place):
-        said = f"It is a tie: {several} give the same {_criterion(choice)} in every replicate."
-    elif names[1:]:
-        said = f"It is too close to call between {several}."
+        said = f"every policy is over budget. The best of them, {name}, would have {gives}."
+    elif choice.ranking.tied(choice.place):
+        said = f"it is a tie: {listed(map(quoted, choice.contenders), 3)} each have {gives}."
     elif choice.leader == NO_POLICY:
-        return f"Doing nothing is best: every policy{among} does worse, by {_criterion(choice)}."
+        best = "leads, but it is too close to call" if choice.contenders[1:] else "is best"
+        said = f"doing nothing {best}. The best policy{among}, {name}, has {gives}."
+    elif choice.contenders[1:]:
+        said = f"it is too close to call. {name} leads{among}, with {gives} over doing nothing."
     else:
-        said = f"The best policy{among} is {several}, by {_criterion(choice)}."
-    if choice.leader == NO_POLICY:
-        return said
-    name = quoted(choice.leader) if names[1:] else "it"
-    does = ""
-    if peak := best.get("peak_uplift"):
-        moves = "raises" if peak > 0 else "lowers"
-        does = f"{moves} the share of patients treated by up to {number(abs(peak), 2)} points, and "
-    if choice.measure == "net_benefit":
-        return f"{said} Against no policy, {name} {does}{_account(choice)}"
-    gives = _gives(float(f"{best['extra_successes']:.3g}"), words.gains(choice.cell))
-    if best["cost"]:
-        gives += f", for a cost of {number(best['cost'])} that only [economics] would weigh"
-    return f"{said} Against no policy, {name} {does}{gives}."
+        said = f"the best policy{among} is {name}, with {gives} over doing nothing."
+    said = words.capital(grid.scope({key: choice.at[key] for key in choice.deciding}) + said)
+    if (harm := grid.harm(choice.at)).replicates.any():
+        said += f" The treatment is harmful {when_harmful(harm, grid.clock)}."
+    return said
 
 
-def _gives(amount: float, units: str) -> str:
-    return f"gives {words.value(abs(amount))} {'fewer' if amount < 0 else 'more'} {units}"
-
-
-def _account(choice: Choice) -> str:
-    """What the leading policy buys and costs, with the numbers of its row in the table."""
-    best, unit = choice.table.loc[choice.leader], unit_of(choice.cell)
-    gain, worth, costs, net_benefit = ledger(best, unit)
-    payers = ("the change in treatment", "the programme") if costs[1:] else ("it",)
-    amounts = (f"{'saves' if c < 0 else 'costs'} {words.value(abs(c) or 'nothing')}" for c in costs)
-    paid = [f"{payer} {amount}" for payer, amount in zip(payers, amounts, strict=True)][::-1]
-    low, high = number(best["net_benefit_low"]), number(best["net_benefit_high"])
-    spread = "" if low == high else f" (90% range {low} to {high})"
+def _amount(choice: Choice, size: float) -> str:
+    """In what the policies are judged by, and as the table has it."""
     return (
-        f"{_gives(gain, unit.many)}, worth {words.value(worth)}. {words.capital(listed(paid))}, "
-        f"which leaves a net benefit of {words.value(net_benefit)}{spread}."
+        choice.ledger.text(size) if choice.ledger else f"{number(size)} {words.gains(choice.cell)}"
     )
 
 
-def _across_cells(choice: Choice) -> str:
-    """The table of cells has the detail."""
-    ranking, by = choice.ranking, f"by {_criterion(choice)}"
-    count, close = len(ranking.best), np.count_nonzero(ranking.contends.sum(axis=1) > 1)
-    cells = "both cells of the sweep" if count == 2 else f"all {count:,} cells of the sweep"
-    if not (always := ranking.names[ranking.contends.all(axis=0)].tolist()):
-        keys = listed(map(words.setting, choice.deciding)) or "the swept settings taken together"
-        return f"The best policy, {by}, depends on {keys}."
-    names = listed(map(quoted, always))
-    if always[1:]:
-        verdict = "a tie" if all(map(ranking.tied, range(count))) else "too close to call"
-        return f"It is {verdict} between {names}, {by}, in {cells}."
-    if close:
-        doubt = f"It is too close to call in {close:,} of the {count:,} cells."
-        return f"Nothing clearly beats {names}, {by}, in any cell of the sweep. {doubt}"
-    said = "Doing nothing is best" if always == [NO_POLICY] else f"The best policy is {names}"
-    return f"{said}, {by}, in {cells}: no swept setting changes the choice."
+def costs(choice: Choice) -> str:
+    """The programme's price, which is what a budget limits, and then what it leads to."""
+    row, ledger, economics = choice.table.loc[choice.subject], choice.ledger, choice.cell.economics
+    cost = words.price(row["action_cost"])
+    if not ledger or not economics:
+        return f"{cost}, which is not weighed: there is no [economics]." if row["cost"] else ""
+    shown, limit = ledger.costs.loc[choice.subject], economics.budget
+    said = f"The programme costs {cost if row['action_cost'] else 'nothing'}"
+    if limit is not None:
+        said += f", against a budget of {words.value(limit)}"
+    if "treatment_cost" not in row:
+        return f"{said}. With the change in treatment, it costs {ledger.text(shown['cost'])}."
+    if ledger.cell(row["action_cost"]) != ledger.cell(row["discounted_action_cost"]):
+        said += f". Discounted, that is {ledger.text(row['discounted_action_cost'])}"
+    if not (treatment := row["treatment_cost"]):
+        return f"{said}."
+    outside = "" if limit is None else ", outside that budget"
+    return (
+        f"{said}. The change in treatment {'saves' if treatment < 0 else 'adds'} "
+        f"{ledger.text(abs(treatment))}{outside}: "
+        f"{'a saving of ' if shown.sum() < 0 else ''}{ledger.text(abs(shown.sum()))} in all."
+    )
+
+
+def buys(choice: Choice) -> str:
+    grid, name, ledger = choice.grid, choice.subject, choice.ledger
+    row = choice.table.loc[name]
+    gain = ledger.gain[name] if ledger else number(row["extra_successes"])
+    said = _more(gain, ledger.unit.many if ledger else words.gains(choice.cell))
+    if ledger:
+        said += f", worth {ledger.text(ledger.worth[name])}"
+    treated = treated_at_end(grid.tables)[rows(grid.tables.summary, choice.at).index]
+    ends = treated.set_axis(choice.table.index).map(percent)
+    share = "the share of patients treated"
+    if peak := row.get("peak_uplift"):
+        moves = "raises" if peak > 0 else "lowers"
+        said += f". It {moves} {share} by up to {number(abs(peak), 2)} points"
+        share = "that share"
+    return (
+        f"{said}. In {grid.clock.name(choice.cell.periods)} {share} is {ends[name]}, against "
+        f"{ends[NO_POLICY]} with no policy."
+    )
+
+
+def _more(change: str, things: str) -> str:
+    return f"{change.lstrip('-')} {'fewer' if change.startswith('-') else 'more'} {things}"
 
 
 def how_sure(choice: Choice) -> str:
-    """Monte Carlo error, which more replicates remove, is kept apart from risk, which stays."""
+    """Risk, which stays, is kept apart from Monte Carlo error, which more replicates remove."""
     count, ranking, place = choice.cell.replicates, choice.ranking, choice.place
     if count == 1:
         return "One replicate cannot tell the better policy from the luckier. Run more."
+    row, unknown = choice.table.loc[choice.subject], choice.grid.unknowns(choice.at)
+    best = f"best in {percent(row['p_best'])} and " if row["within_budget"] else ""
+    sources = f"luck, and for not knowing {unknown}" if unknown else "luck alone"
+    said = (
+        f"Of {count:,} replicates, it is {best}worse than doing nothing in "
+        f"{percent(row['p_worse'])}. That allows for {sources}."
+    )
     # The runner-up, unless that is clearly beaten and a noisier policy is not.
     second = np.lexsort((ranking.rank[place], ~ranking.contends[place]))[1]
     if np.isinf(ranking.rank[place, second]) or ranking.tied(place):
+        return said
+    other = ranking.names[second] if choice.leader != NO_POLICY else NO_POLICY
+    if choice.subject not in (choice.leader, ranking.names[second]):
+        return said
+    lead = words.amount(ranking.lead[place, second], 3 if other == NO_POLICY else 2)
+    error = words.amount(ranking.error[place, second], 2)
+    gap = f"{'trails' if choice.leader == NO_POLICY else 'leads'} {_name(other)}"
+    settle = "which more replicates may settle" if choice.contenders[1:] else "a clear gap"
+    return f"{said} It {gap} by about {lead} ± {error}, {settle}."
+
+
+def _name(policy: str) -> str:
+    return "doing nothing" if policy == NO_POLICY else quoted(policy)
+
+
+def other_cells(choice: Choice) -> str:
+    """Which cell the rest is about, and whether the choice holds. A table has the detail."""
+    grid, ranking = choice.grid, choice.ranking
+    if not grid.free_settings:
         return ""
-    name, best = quoted(choice.leader), choice.table.loc[choice.leader]
-    lead, error = ranking.lead[place, second], ranking.error[place, second]
-    settle = " More replicates may settle it." if ranking.contends[place, second] else ""
-    worse = f" and worse than no policy in {percent(best['p_worse'])}"
-    unknown = choice.grid.unknowns(choice.at)
-    sources = f"luck and from not knowing {unknown}" if unknown else "luck"
-    return (
-        f"{name} leads {quoted(ranking.names[second])} by {_amount(choice, lead)} (95% Monte Carlo "
-        f"interval {words.interval(lead, error)}, from {count:,} paired replicates).{settle} "
-        f"{name} turns out best in {percent(best['p_best'])} of replicates"
-        f"{'' if choice.leader == NO_POLICY else worse}: those chances come from "
-        f"{sources}, and more replicates would only measure them better."
-    )
+    said, count = f"All this is for {words.place(grid.varying(choice.at))}.", len(ranking.best)
+    if always := ranking.names[ranking.contends.all(axis=0)].tolist():
+        close = np.count_nonzero(ranking.contends.sum(axis=1) > 1)
+        if not close:
+            return f"{said} The choice is the same in each of the sweep's {count:,} cells."
+        steady = _name(choice.leader if choice.leader in always else always[0])
+        return (
+            f"{said} Nothing clearly beats {steady} in any of the sweep's {count:,} cells, but it "
+            f"is too close to call in {close:,}."
+        )
+    keys = listed(map(words.setting, choice.deciding)) or "the swept settings taken together"
+    others: dict[str, list[str]] = {}
+    for key in choice.deciding if len(choice.deciding) == 1 else ():
+        for level in grid.levels[key]:
+            at = choice.at | {key: level}
+            if choice.leader not in (best := ranking.contenders(grid.number(at))):
+                harmful = " (harmful)" if grid.harm(at).replicates.all() else ""
+                others.setdefault(best[0], []).append(words.value(level) + harmful)
+    each = "; ".join(f"{_name(best)} at {listed(levels, 3)}" for best, levels in others.items())
+    return f"{said} The choice depends on {keys}{f': {each}' if 0 < len(others) <= 3 else ''}."
 
 
 def budget(choice: Choice) -> str:
@@ -137,7 +159,9 @@ def budget(choice: Choice) -> str:
     said = f"Over the budget of {limit}{average}, so not chosen: {listed(costs)}."
     best = over[choice.measure].idxmax()
     if (amount := over[choice.measure].max()) > choice.table.loc[choice.leader, choice.measure]:
-        said += f" {quoted(best)} would have had the highest net benefit, {number(amount)}."
+        said += (
+            f" {quoted(best)} would have had the highest net benefit, {_amount(choice, amount)}."
+        )
     return said
 
 
@@ -162,25 +186,28 @@ def if_harmful(choice: Choice) -> str:
         means = mean_by_policy(runs)
         outcomes = listed(
             f"{quoted(name)} {'loses' if means[name] < 0 else 'gains'} "
-            + _amount(choice, abs(means[name]), criterion(runs))
+            + words.amount(abs(means[name]), 2 if len(harmful) < FEW else 3)
             for name in names
         )
         some = len(harmful) < grid.cell(at).replicates
         which = f"in the {words.counted(len(harmful), 'replicate')} where" if some else "where"
-        said.append(f"{grid.scope(at)}{which} it is harmful, {outcomes} against no policy.")
+        unit = "in net benefit" if criterion(runs) == "net_benefit" else words.gains(choice.cell)
+        said.append(f"{grid.scope(at)}{which} it is harmful, {outcomes} {unit} against no policy.")
+        if len(harmful) < FEW:
+            said.append(f"With only {words.counted(len(harmful), 'replicate')}, that may be luck.")
     if said or harmed(summary).any():
         return " ".join(map(words.capital, said))
     known = "treatment.standard" not in grid.drawn()
     standard = f"'s {words.value(choice.cell.treatment.standard)}" if known else ""
     return (
-        "That was not tested: no run gives the treatment while it is harmful. Sweep "
-        f"treatment.effect below standard care{standard}."
+        "That was not tested: no run gives the treatment while it is harmful. Sweep the true "
+        f"effect (treatment.effect) below standard care{standard}."
     )
 
 
-def designs(choice: Choice) -> Iterator[str]:
+def designs(choice: Choice) -> str:
     """A policy's own swept number, such as a trial's size, is there to be chosen."""
-    grid = choice.grid
+    grid, said = choice.grid, []
     for key in grid.free_settings:
         owners = [name for name in choice.table.index if key.startswith(f"policies.{name}.")]
         if not owners:
@@ -188,8 +215,7 @@ def designs(choice: Choice) -> Iterator[str]:
         table = rows(grid.tables.comparison, grid.held(key) | {"policy": max(owners, key=len)})
         if len(within := table[table["within_budget"]]):
             best = within.loc[within[choice.measure].idxmax()]
-            among = "run" if len(within) == len(table) else "within budget"
-            yield (
-                f"Of the values of {key} {among}, {words.value(best[key])} has the highest mean: "
-                f"{_amount(choice, best[choice.measure])} against no policy."
-            )
+            among = "" if len(within) == len(table) else " within budget"
+            gain = _amount(choice, best[choice.measure])
+            said.append(f"{words.place({key: best[key]})}{among}, for {gain}")
+    return f"Varied one at a time, the highest means are at {'; '.join(said)}." if said else ""

@@ -1,49 +1,38 @@
 """The few tables that people read, with their numbers rounded and put into text."""
 
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from adoption_sim.findings import patients, words
+from adoption_sim.findings.brief import Digest, digest
 from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.grid import Grid, rows, spaced
-from adoption_sim.findings.ledger import ledger, unit_of
+from adoption_sim.findings.ledger import Ledger
 from adoption_sim.findings.words import number, percent
 from adoption_sim.results.choice import margin
 from adoption_sim.results.harm import treated_at_end
-from adoption_sim.results.tables import Tables
 
-TREATED = "Patients\ntreated\nat end"
-
-
-class Digest(NamedTuple):
-    title: str
-    headings: list[str]
-    rows: list[list[str]]
-    labels: int  # how many of the first columns are words, not numbers
-    note: str
+FIRST_ROWS, MOST_ROWS, DATES_SHOWN = 16, 60, 7
+TREATED = "Patients treated at end"
 
 
-def digests(tables: Tables, most: int) -> list[Digest]:
-    """The most useful first. A sweep is cut to about `most` rows, and its note says so."""
-    grid = Grid(tables)
-    if not tables.scenario.policies:
-        return [_adoption(grid, most)]
-    choice = Choice(grid)
-    by_cell = [_choices(choice, most)] if grid.free_settings else []
-    return [*_comparison(choice), *by_cell, _adoption(grid, most)]
+def of_adoption(grid: Grid) -> list[Digest]:
+    """A large sweep's first table is cut to fit a screen, and a longer one follows."""
+    if not grid.free:
+        return [_over_time(grid)]
+    found = [_adoption(grid, _cells(grid, most)) for most in (FIRST_ROWS, MOST_ROWS)]
+    return found[:1] if found[0] == found[1] else [found[0], found[1]._replace(title="More cells")]
 
 
-def main_digests(tables: Tables, most: int) -> list[Digest]:
-    """For a screen: where there are policies, the table of adoption is left out."""
-    found = digests(tables, most)
-    return found[:-1] or found
-
-
-def _digest(title: str, columns: dict[str, Any], labels: int, *notes: str) -> Digest:
-    found = [list(row) for row in zip(*columns.values(), strict=True)]
-    return Digest(title, list(columns), found, labels, " ".join(filter(None, notes)))
+def of_policies(choice: Choice) -> list[Digest]:
+    at = choice.grid.varying(choice.at)
+    where = f"For {words.place(at)}." if at else ""
+    found = [_comparison(choice)]
+    if choice.grid.free_settings:
+        found.append(_choices(choice))
+    return [*found, _risk(choice, where), _uptake(choice, where)]
 
 
 def _keys(table: pd.DataFrame, keys: list[str]) -> dict[str, Any]:
@@ -62,118 +51,155 @@ def _harmful(grid: Grid, table: pd.DataFrame) -> dict[str, Any]:
 
 
 def _cells(grid: Grid, most: int) -> list[int]:
-    """Whole rows of the sweep where they fit, so that neighbouring lines can be compared."""
-    shape = [len(grid.order[key]) for key in grid.tables.swept]
+    """Whole rows of the sweep, so that neighbours can be compared, with the user's own cell."""
+    keys = grid.tables.swept
+    shape = [len(grid.order[key]) for key in keys]
     kept = list(shape)
-    while np.prod(kept) > max(most, 1):
-        kept[np.argmax(kept)] = min(max(kept) - 1, most) or 1
-    chosen = np.ix_(*(spaced(range(n), k) for n, k in zip(shape, kept, strict=True)))
-    return np.arange(np.prod(shape, dtype=int)).reshape(shape)[chosen].ravel().tolist()
+    while np.prod(kept) > most:
+        kept[np.argmax(kept)] = min(max(kept) - 1, most)
+    chosen = []
+    for key, count, few in zip(keys, shape, kept, strict=True):
+        places = np.array(spaced(range(count), few))
+        own = grid.order[key].index(grid.reference[key])
+        places[np.abs(places - own).argmin()] = own
+        chosen.append(places)
+    return np.arange(np.prod(shape)).reshape(shape)[np.ix_(*chosen)].ravel().tolist()
 
 
-def _adoption(grid: Grid, most: int) -> Digest:
-    summary, count = grid.tables.summary, len(grid.order["policy"])
-    cells = _cells(grid, most // count)
-    table = summary.iloc[[cell * count + policy for cell in cells for policy in range(count)]]
-    labels = _keys(table, grid.free)
+def _over_time(grid: Grid) -> Digest:
+    curve = grid.curves(grid.reference)
+    curve = curve.iloc[spaced(range(len(curve)), DATES_SHOWN)]
+    bands = zip(curve["adopted_low"], curve["adopted_high"], strict=True)
+    columns = {
+        "When": (words.capital(grid.clock.name(period)) for period in curve["period"]),
+        "Adopted": map(percent, curve["adopted"]),
+        "90% range": (_range(percent(low), percent(high)) for low, high in bands),
+        "Using": map(percent, curve["using"]),
+        "Patients treated": curve["treated_share"].map(percent).where(curve["period"] > 0, ""),
+    }
+    return digest("Physicians and patients", columns, "Adopted: convinced at some time.")
+
+
+def _range(low: str, high: str) -> str:
+    return "" if low == high else f"{low} to {high}"
+
+
+def _shares(grid: Grid, table: pd.DataFrame) -> dict[str, Any]:
+    """For these rows of the summary."""
     times = ("not reached" if np.isnan(t) else f"{t:,.0f}" for t in table["t50"])
     columns: dict[str, Any] = {
-        "Adopted\nat start": map(percent, table["adopted_start"]),
-        "Adopted\nat end": map(percent, table["adopted_end"]),
-        "Using\nat end": map(percent, table["using_end"]),
-        f"{words.capital(grid.clock.unit)}s\nto 50%": times,
-        "Regret": map(number, table["regret"]),
+        "Adopted at start": map(percent, table["adopted_start"]),
+        "Adopted at end": map(percent, table["adopted_end"]),
+        f"{words.capital(grid.clock.unit)}s to 50%": times,
+        "Using at end": map(percent, table["using_end"]),
     }
     if patients.matter(grid):
-        labels |= _harmful(grid, table)
         columns[TREATED] = map(percent, treated_at_end(grid.tables)[table.index])
-    return _digest(
-        "Adoption",
-        labels | columns,
-        len(labels),
-        f"Regret: {words.gains(grid.cell())} lost by not always giving the better treatment.",
-        _cut(len(cells), len(summary) // count, "summary.csv"),
-    )
+    return columns
 
 
-def _comparison(choice: Choice) -> list[Digest]:
-    """With money there are two: how the net benefit adds up, and then how sure it is."""
-    table = choice.table.sort_values(["rank", choice.measure], ascending=[True, False])
-    grid, money, count = choice.grid, choice.measure == "net_benefit", choice.cell.replicates
-    where = f", for {words.place(at)}" if (at := grid.varying(choice.at)) else ""
-    title, found, notes = f"Policies against no policy{where}", [], []
-    treated = treated_at_end(grid.tables)[rows(grid.tables.summary, choice.at).index]
-    columns: dict[str, Any] = {"Policy": table.index}
-    columns[TREATED] = map(percent, treated.set_axis(choice.table.index)[table.index])
-    uplift = {}
+def _adoption(grid: Grid, cells: list[int]) -> Digest:
+    table = grid.tables.summary.iloc[cells]
+    labels = _keys(table, grid.free) | (_harmful(grid, table) if patients.matter(grid) else {})
+    cut = _cut(len(cells), len(grid.tables.summary), "summary.csv")
+    return digest("Adoption in each cell", labels | _shares(grid, table), cut, labels=len(labels))
+
+
+def _uptake(choice: Choice, where: str) -> Digest:
+    table, summary = choice.ranked, rows(choice.grid.tables.summary, choice.at)
+    summary = summary.iloc[choice.table.index.get_indexer(table.index)]
+    columns = {"Policy": table.index} | _shares(choice.grid, summary)
     if "peak_uplift" in table:
-        uplift["Peak\nuplift"] = (number(points, 2) for points in table["peak_uplift"])
-        notes.append(
-            "Peak uplift: the largest change in the share of all patients treated, in points."
-        )
-    if money:
-        account, note = _account(choice, table)
-        if not table["within_budget"].all():
-            account["Within\nbudget"] = ["yes" if fits else "no" for fits in table["within_budget"]]
-        found.append(_digest(title, {"Policy": table.index} | uplift | account, 1, *notes, note))
-        title, notes = f"Risk and value for money{where}", []
-        columns["Net\nbenefit"] = account["Net\nbenefit"]
+        columns["Peak uplift"] = (number(points, 2) for points in table["peak_uplift"])
+        where += " Peak uplift: the largest change in the share of all patients treated, in points."
+    return digest("Physicians and patients", columns, where.strip())
+
+
+def _comparison(choice: Choice) -> Digest:
+    table, ledger = choice.ranked, choice.ledger
+    columns: dict[str, Any] = {"Policy": table.index}
+    if ledger:
+        columns |= _account(ledger)
     else:
-        columns |= uplift
-        columns[f"Extra\n{words.gains(choice.cell)}"] = map(number, table["extra_successes"])
+        columns[f"Extra {words.gains(choice.cell)}"] = map(number, table["extra_successes"])
         if table["cost"].any():
-            columns["Extra\ncost"] = map(number, table["cost"])
-    if count > 1:
-        errors = margin(table[f"{choice.measure}_se"], count)
-        columns["±"] = (number(error, 2) for error in errors)
-        columns |= {"Best": map(percent, table["p_best"]), "Worse": map(percent, table["p_worse"])}
-        notes.append(
-            f"±: the 95% Monte Carlo error of the {'net benefit' if money else 'gain'}. Best, "
-            "Worse: the shares of replicates in which it is best, and worse than no policy."
+            columns["Cost"] = map(words.price, table["action_cost"])
+    chances = table["p_best"].map(lambda p: percent(p) if choice.cell.replicates > 1 else "")
+    columns["Chance of being best"] = chances.where(table["within_budget"], "over budget")
+    title = f"Gains and costs against no policy{_scale(ledger)}"
+    return digest(title, columns, _on_account(choice, ledger) if ledger else "")
+
+
+def _scale(ledger: Ledger | None) -> str:
+    return f", with money in {ledger.scale}s" if ledger and ledger.scale else ""
+
+
+def _account(ledger: Ledger) -> dict[str, Any]:
+    """The columns that add up to the net benefit."""
+    costs = ("Treatment", "Programme") if ledger.costs.shape[1] > 1 else ("Extra",)
+    money = {
+        f"{name} cost": paid for name, (_, paid) in zip(costs, ledger.costs.items(), strict=True)
+    }
+    money = {"Their worth": ledger.worth, **money, "Net benefit": ledger.net_benefit}
+    gain = f"Extra {ledger.unit.many.removeprefix('discounted ')}"
+    return {gain: ledger.gain} | {name: map(ledger.cell, sizes) for name, sizes in money.items()}
+
+
+def _on_account(choice: Choice, ledger: Ledger) -> str:
+    unit, economics = ledger.unit, choice.cell.economics
+    rate = f"{words.value(unit.value)} for {unit.one}"
+    if unit.key in choice.grid.drawn():
+        rate = f"each replicate's own value of {unit.one}, which averages {number(unit.value, 6)}"
+    said = f"Worth − costs = net benefit, with worth at {rate} and rounded to add up."
+    if economics and economics.discount_rate:
+        said += (
+            f" Gains and costs are discounted at {number(100 * economics.discount_rate)}% a year."
         )
-    if money:
+    return said
+
+
+def _risk(choice: Choice, where: str) -> Digest:
+    table, ledger, measure, count = (
+        choice.ranked,
+        choice.ledger,
+        choice.measure,
+        choice.cell.replicates,
+    )
+    shown, notes = ledger.cell if ledger else number, [where]
+    heading = "Net benefit" if ledger else f"Extra {words.gains(choice.cell)}"
+    columns: dict[str, Any] = {"Policy": table.index, heading: map(shown, table[measure])}
+    if count > 1:
+        ends = (map(shown, table[f"{measure}_{end}"]) for end in ("low", "high"))
+        columns["±"] = map(shown, margin(table[f"{measure}_se"], count))
+        columns["90% range"] = map(_range, *ends)
+        columns["Chance of being worse"] = map(percent, table["p_worse"])
+        notes.append("±: the mean's 95% Monte Carlo error. Worse: than no policy.")
+    if ledger:
         columns["ICER"] = (
             "over budget" if not within else "dominated" if dominated else number(ratio)
             for within, dominated, ratio in table[["within_budget", "dominated", "icer"]].values
         )
         notes.append(
-            f"ICER: the extra cost of {unit_of(choice.cell).one} gained over the next cheaper "
-            "undominated option."
+            f"ICER: the extra cost of {ledger.unit.one} gained over the next cheaper undominated "
+            f"option{f', not in {ledger.scale}s' if ledger.scale else ''}."
         )
-    return [*found, _digest(title, columns, 1, *notes)]
+    return digest(f"Risk{' and value' if ledger else ''}{_scale(ledger)}", columns, *notes)
 
 
-def _account(choice: Choice, table: pd.DataFrame) -> tuple[dict[str, list[str]], str]:
-    """The columns that add up to the net benefit, and a note on them."""
-    unit = unit_of(choice.cell)
-    ledgers = [ledger(row, unit) for _, row in table.iterrows()]
-    costs = ("Treatment", "Programme") if ledgers[0].costs[1:] else ("Extra",)
-    headings = ["Extra\n" + unit.many.replace("discounted ", "discounted\n"), "Their\nworth"]
-    headings += [*(f"{name}\ncost" for name in costs), "Net\nbenefit"]
-    amounts = np.transpose([[gain, worth, *paid, net] for gain, worth, paid, net in ledgers])
-    note = f"Worth: at {words.value(unit.value)} for {unit.one}, rounded as the costs are."
-    if unit.key in choice.grid.drawn():
-        note = (
-            f"Worth: at each replicate's own value of {unit.one}, so not quite the gain times its "
-            f"mean of {number(unit.value, 6)}."
-        )
-    note += " Net benefit: the worth less the cost" + ("s." if costs[1:] else ".")
-    if choice.cell.economics and choice.cell.economics.discount_rate:
-        note += " Gains and costs are discounted; a budget is not."
-    return {h: [*map(words.value, a)] for h, a in zip(headings, amounts, strict=True)}, note
-
-
-def _choices(choice: Choice, most: int) -> Digest:
-    grid, ranking, cells = choice.grid, choice.ranking, _cells(choice.grid, most)
+def _choices(choice: Choice) -> Digest:
+    grid, ranking, cells = choice.grid, choice.ranking, _cells(choice.grid, MOST_ROWS)
     table = grid.tables.comparison.iloc[
         np.multiply(cells, len(ranking.names)) + ranking.best[cells]
     ]
     labels = _keys(table, grid.free_settings) | _harmful(grid, table) | {"Best": table["policy"]}
-    labels["Too close to call"] = (words.listed(ranking.contenders(c)[1:], 3) for c in cells)
-    heading = "Net\nbenefit" if choice.measure == "net_benefit" else "Gain"
+    if any(close := [words.listed(ranking.contenders(cell)[1:], 3) for cell in cells]):
+        labels["Too close to call"] = close
+    gains = table["net_benefit"].fillna(table["extra_successes"])
     columns = {
-        heading: map(number, table["net_benefit"].fillna(table["extra_successes"])),
+        "Net benefit" if choice.ledger else "Gain": map(
+            choice.ledger.text if choice.ledger else number, gains
+        ),
         TREATED: map(percent, treated_at_end(grid.tables)[table.index]),
     }
     cut = _cut(len(cells), len(ranking.best), "comparison.csv")
-    return _digest("The best policy in each cell", labels | columns, len(labels), cut)
+    return digest("The best policy in each cell", labels | columns, cut, labels=len(labels))

@@ -11,11 +11,13 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adoption_sim.scenario import NO_POLICY, Scenario
+from adoption_sim.scenario.keys import declaration
 from adoption_sim.settings.actions import KINDS, Action, Uplift
 from adoption_sim.settings.calendar import Calendar
 from adoption_sim.settings.fields import Setting, declared
-from adoption_sim.settings.sections import DECLARED
+from adoption_sim.settings.section import SECTIONS
 
+DEFAULTS = Scenario()
 # For keys that are not declared, or whose declared label needs its table beside it.
 LABELS = {
     "treatment.outcome": "kind of outcome",
@@ -23,6 +25,7 @@ LABELS = {
     "network.kind": "network",
     "economics.start": "date of the decision",
 }
+SCALES = {9: "billion", 6: "million"}
 EFFECT_KEYS = ("treatment.effect", "treatment.effect.mean")
 SHARES = {
     "adopted": "Ever convinced",
@@ -88,8 +91,8 @@ def capital(text: str) -> str:
 
 def described(key: str) -> Setting:
     """The label and unit of any dotted key. Different keys get different labels."""
-    if key in LABELS or key in DECLARED:
-        return Setting(LABELS[key]) if key in LABELS else DECLARED[key]
+    if known := declaration(DEFAULTS, key) or (key in LABELS and Setting("")):
+        return replace(known, label=LABELS.get(key, known.label))
     home, _, part = key.rpartition(".")
     action = rf"(?:actions\.)?({'|'.join(map(re.escape, KINDS))}|\d+)(?:\.([a-z_.]+))?"
     if found := re.fullmatch(rf"(?:policies\.(.+)|events)\.{action}", key):
@@ -113,14 +116,14 @@ def _of_action(kind: str, name: str) -> Setting:
     known = declared(KINDS.get(kind, Action))
     known = known | {f"uplift.{part}": found for part, found in declared(Uplift).items()}
     inner = known.get(name) or described(name.removeprefix("set."))
-    label = f"new {inner.label}" if name.startswith("set.") else inner.label
-    return replace(inner, label=(label if kind.isdecimal() else f"{kind} {label}").strip() or "all")
+    before = "new" if name.startswith("set.") else "" if kind.isdecimal() else kind
+    return replace(inner, label=f"{before} {inner.label}".strip() or "all settings")
 
 
 def _in_any_table(name: str) -> Setting:
-    """A group's or a rival's setting is declared under one of these."""
-    keys = (f"{table}.{name}" for table in ("treatment", "population", "decision", "economics"))
-    return described(next((k for k in keys if re.sub(r"\.(mean|sd)$", "", k) in DECLARED), name))
+    """A group's or a rival's setting is declared under one of the scenario's own tables."""
+    keys = (f"{table}.{name}" for table in SECTIONS if table)
+    return described(next((key for key in keys if declaration(DEFAULTS, key)), name))
 
 
 def setting(key: str) -> str:
@@ -135,9 +138,8 @@ def setting_name(key: str) -> str:
 def setting_label(key: str, clock: Clock) -> str:
     """For an axis or a legend."""
     name, unit = setting_name(key), described(key).unit.replace("period", clock.unit)
-    if not unit or name.endswith(")"):
-        return f"{name}, in {unit}" if unit and unit != clock.unit else name
-    return f"{name} ({unit})"
+    is_date = clock.calendar and described(key).dated
+    return f"{name} ({unit})" if unit and not is_date else name
 
 
 def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
@@ -175,7 +177,7 @@ def value(given: Any) -> str:
     """A setting's value, with every digit that was typed."""
     if isinstance(given, bool | np.bool_):
         return str(bool(given)).lower()
-    return given if isinstance(given, str) else f"{given:,.15g}"
+    return given if isinstance(given, str) else f"{given:,.15g}".replace("inf", "∞")
 
 
 def place(at: Mapping[str, Any]) -> str:
@@ -234,10 +236,21 @@ def number(amount: float, digits: int = 3) -> str:
     return f"{rounded:,.15g}"
 
 
-def interval(centre: float, error: float) -> str:
-    """With enough digits to tell its ends apart."""
-    digits = 3 if error <= 0 else 2 + math.ceil(math.log10(max(abs(centre) / error, 2)))
-    return " to ".join(number(end, min(digits, 6)) for end in (centre - error, centre + error))
+def amount(size: float, digits: int = 3) -> str:
+    """As people say it: 483,000, or 9.7 million."""
+    for power, scale in SCALES.items():
+        if abs(size) >= 10**power:
+            return f"{number(size / 10**power, digits)} {scale}"
+    return number(size, digits)
+
+
+def price(cost: float) -> str:
+    """One that was stated keeps its digits, and a mean does not."""
+    return (
+        value(round(cost, 2))
+        if math.isclose(cost, round(cost, 2), rel_tol=1e-12)
+        else number(cost, 4)
+    )
 
 
 def percent(share: float) -> str:

@@ -1,9 +1,10 @@
 """Writes a run's figures, and the report that holds them."""
 
 from adoption_sim.files import write_text
-from adoption_sim.plots.gallery import FIGURES, exhibits
-from adoption_sim.plots.style import save_figure
-from adoption_sim.report.page import Picture, report
+from adoption_sim.findings import brief_of
+from adoption_sim.plots.gallery import FIGURES
+from adoption_sim.report.figures import pictures
+from adoption_sim.report.page import page
 from adoption_sim.results.folder import Folder
 from adoption_sim.results.tables import Tables
 
@@ -13,10 +14,6 @@ FILES = ("report.html", *(f"{name}.{kind}" for name in FIGURES for kind in ("png
 
 
 def write_report(out: Folder, tables: Tables) -> None:
-    pictures = []
-    for exhibit in exhibits(tables):
-        save_figure(exhibit.draw(tables), out.draft(exhibit.name))
-        svg = out.draft(f"{exhibit.name}.svg")
-        pictures.append(Picture(exhibit.name, exhibit.caption, svg.read_bytes()))
-    write_text(report(tables, pictures), out.draft("report.html"))
+    made_with = tables.versions | {"engine": tables.engine}
+    write_text(page(brief_of(tables), pictures(out, tables), made_with), out.draft("report.html"))
     out.publish()

@@ -12,6 +12,8 @@ import pandas as pd
 from adoption_sim.engine.versions import versions
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.files import write_csv
+from adoption_sim.findings import words
+from adoption_sim.findings.sensitivity import brief_of
 from adoption_sim.results.collector import Collector
 from adoption_sim.results.folder import Folder
 from adoption_sim.results.measures import HALVINGS, MEASURES, TIMES
@@ -36,16 +38,25 @@ WIDE = 0.2  # an interval that is worth narrowing
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Sensitivity(SobolIndices, Study):
-    FILES = ("indices.csv", "samples.csv", "scenario.toml", "sensitivity.png", "sensitivity.svg")
+    FILES = (
+        "indices.csv",
+        "samples.csv",
+        "scenario.toml",
+        "sensitivity.png",
+        "sensitivity.svg",
+        "report.html",
+    )
 
     def write(self, folder: Folder) -> None:
         from adoption_sim.plots.sensitivity import sensitivity_figure
-        from adoption_sim.plots.style import save_figure
 
         write_csv(self.indices, folder.draft("indices.csv"))
         write_csv(self.samples, folder.draft("samples.csv"))
         draft_scenario(folder, self.scenario, heading(versions()))
-        save_figure(sensitivity_figure(self), folder.draft("sensitivity"))
+        caption = "How much of the result's variance each setting accounts for."
+        self.write_report(
+            folder, brief_of(self), [("sensitivity", sensitivity_figure(self), caption)]
+        )
         folder.publish(notes=self.notes)
 
 
@@ -198,18 +209,19 @@ def _indices(analyser: Any, problem: dict[str, Any], values: np.ndarray, seed: i
 
 def _notes(example: Scenario, indices: pd.DataFrame, found: pd.DataFrame) -> Iterator[str]:
     for name, table in indices.groupby("measure", sort=False):
+        label = words.quoted(words.measure_label(name, example)[0])
         if f"{name}_censored" in found and (share := found[f"{name}_censored"].mean()):
             yield (
-                f"{name} is not reached in {share:.1%} of combinations. They are kept, and count "
+                f"{label} is not reached in {share:.1%} of combinations. They are kept, and count "
                 "as reaching it in the last period. Raise periods to tell them apart."
             )
         if table["total"].isna().all():
             yield (
-                f"{name} is {found[name].iloc[0]:g} in every combination, so it has no variance "
+                f"{label} is {found[name].iloc[0]:g} in every combination, so it has no variance "
                 "to share out. Widen the ranges, or choose another measure."
             )
         elif (table["total_high"] - table["total_low"]).max() > WIDE:
-            yield f"Some intervals for {name} are wide. Four times the samples halves them."
+            yield f"Some intervals for {label} are wide. Four times the samples halves them."
     if ranges.shares_luck(example) and example.replicates < ENOUGH_REPLICATES:
         yield (
             f"Every combination faces the luck of the same replicates, and replicates = "
@@ -221,6 +233,7 @@ def _on_scales(space: Sequence[Axis]) -> Iterator[str]:
     for axis in space:
         if not axis.log and axis.high >= 20 * axis.low >= 20:
             yield (
-                f"{axis.key} is spread evenly from {axis.low:g} to {axis.high:g}, so small values "
-                "are rare. To spread it evenly in ratios, add log = true to its range."
+                f"{words.setting_name(axis.key)} is spread evenly from {axis.low:g} to "
+                f"{axis.high:g}, so small values are rare. To spread it evenly in ratios, add "
+                "log = true to its range."
             )

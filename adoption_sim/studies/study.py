@@ -1,6 +1,6 @@
 """What the studies that take many runs share: how they are run, resumed and saved."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from os import PathLike
@@ -8,6 +8,8 @@ from pathlib import Path
 from typing import Any, ClassVar, TypedDict
 
 from adoption_sim.engine.versions import versions
+from adoption_sim.files import write_text
+from adoption_sim.findings.brief import Brief
 from adoption_sim.results.folder import Folder, claimed
 from adoption_sim.run.runner import Progress, Runner
 from adoption_sim.scenario import Scenario
@@ -47,6 +49,17 @@ class Study:
 
     def write(self, folder: Folder) -> None:
         raise NotImplementedError
+
+    def write_report(
+        self, folder: Folder, brief: Brief, figures: Iterable[tuple[str, Any, str]]
+    ) -> None:
+        """Each figure comes with its name before it and its caption after."""
+        from adoption_sim.report.figures import picture
+        from adoption_sim.report.page import page
+
+        drawn = [picture(figure, folder.draft(name), caption) for name, figure, caption in figures]
+        made_with = versions() | {"engine": self.identity.question["engine"]}
+        write_text(page(brief, drawn, made_with), folder.draft("report.html"))
 
 
 @dataclass

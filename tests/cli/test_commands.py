@@ -124,6 +124,7 @@ def test_trial_size_never_writes_over_its_scenarios_table(cli, tmp_path):
     ("arguments", "name"),
     [
         (["sensitivity", "sensitivity.toml"], "sensitivity.svg"),
+        (["sensitivity", "sensitivity.toml"], "report.html"),
         (["calibrate", "calibration.toml", "--observed", "calibration-observed.csv"], "fit.png"),
     ],
 )

@@ -1,5 +1,6 @@
 """What is said and drawn of QALYs, uncertain settings and groups, against hand-worked answers."""
 
+import re
 import warnings
 from fractions import Fraction
 from pathlib import Path
@@ -12,9 +13,9 @@ from hypothesis import strategies as st
 from shown import blank, lines_of, policy, small, text_of
 
 from adoption_sim import Result, plots
-from adoption_sim.findings.ledger import Unit, ledger
-from adoption_sim.findings.tables import digests
-from adoption_sim.findings.words import number, value
+from adoption_sim.findings import brief_of
+from adoption_sim.findings.ledger import Ledger, Unit
+from adoption_sim.findings.words import number
 from adoption_sim.plots.gallery import exhibits
 
 # Nobody uses it unless told to, and then 20 × 10 patients a period get it, at 0.7 against 0.55.
@@ -41,12 +42,17 @@ def doubtful():
 def test_the_finding_and_the_row_say_what_it_costs_and_buys_from_the_decision_on():
     result = mandated(action={"at": 5}, economics=QALYS | {"start": 5})
     found = dict(result.findings)
-    assert found["Best policy"].endswith(
-        "it raises the share of patients treated by up to 100 points, and gives 240 more QALYs, "
-        "worth 1,200. The programme costs 100 and the change in treatment costs 800, which leaves "
-        "a net benefit of 300."
-    )
-    assert digests(result, 9)[0].rows[0] == ["all", "100", "240", "1,200", "800", "100", "300"]
+    assert found["What it buys"].startswith("240 more QALYs, worth 1,200.")
+    assert found["What it costs"].endswith("adds 800: 900 in all.")
+    assert brief_of(result).tables[0].rows[0] == [
+        "all",
+        "240",
+        "1,200",
+        "800",
+        "100",
+        "300",
+        "100%",
+    ]
     assert found["Value of implementation"].startswith("From period 5 on, if every patient")
     assert "would be 400 higher" in found["Value of implementation"]
 
@@ -60,22 +66,31 @@ def test_a_row_adds_up_as_shown(gain, treatment, programme, worth):
     net = worth * gain - treatment - programme
     row = {"gain": gain, "treatment_cost": treatment, "discounted_action_cost": programme}
     row |= {"cost": treatment + programme, "net_benefit": net}
-    found = ledger(pd.Series(row), Unit("gain", "", "", worth, ""))
-    total, *parts = (
-        Fraction(value(amount).replace(",", ""))
-        for amount in (found.worth, *found.costs, found.net_benefit)
-    )
+    found = Ledger(pd.DataFrame([row], ["a"]), Unit("gain", "", "", worth, ""), "a")
+    shown = [*map(found.cell, (found.worth["a"], *found.costs.loc["a"], found.net_benefit["a"]))]
+    total, *parts = (Fraction(text.replace(",", "")) for text in shown)
     assert total == sum(parts)
-    close = {"rel": 0.005, "abs": 1e-8 * max(abs(worth * gain), abs(treatment), abs(programme))}
-    assert [found.gain * worth, *found.costs, found.net_benefit] == pytest.approx(
-        [gain * worth, treatment, programme, net], **close
+    assert all(len(re.sub(r"\D", "", text).strip("0")) <= 6 for text in shown)
+    step, scale = 10.0**-found.places, {"million": 1e6, "billion": 1e9, "": 1}[found.scale]
+    assert [scale * part for part in parts] == pytest.approx(
+        [treatment, programme, net], abs=0.501 * step
     )
+    assert step <= max(abs(net) / 100, abs(treatment) / 1e4, abs(programme) / 1e4) or not net
+    product = float(found.gain["a"].replace(",", "")) * worth
+    assert product == pytest.approx(scale * total, abs=3.1 * step, rel=1e-5)
+
+
+def test_a_row_has_few_digits():
+    row = {"gain": 212.6293, "treatment_cost": 3_212_345.6, "discounted_action_cost": 591_876.5}
+    row["net_benefit"] = 20_000 * row["gain"] - 3_212_345.6 - 591_876.5
+    found = Ledger(pd.DataFrame([row], ["a"]), Unit("gain", "", "", 20_000, ""), "a")
+    assert (found.gain["a"], found.text(found.net_benefit["a"])) == ("212.6", "448,000")
 
 
 def test_an_uncertain_value_is_not_passed_off_as_a_product():
     result = mandated(uncertainty={"economics.value_per_qaly": {"low": 4, "high": 8}})
-    assert "own value of a QALY, so not quite the gain times its mean of 6." in (
-        digests(result, 9)[0].note
+    assert "each replicate's own value of a QALY, which averages 6" in (
+        brief_of(result).tables[0].note
     )
 
 
@@ -87,7 +102,7 @@ def test_no_draw_is_quoted_as_the_setting():
     found = dict(mandated(uncertainty=uncertainty, replicates=20).findings)
     assert found["If it is harmful"].endswith("below standard care.")
     assert "(exposure = 0.3 on average)" in found["Learning"]
-    assert "not knowing the settings in [uncertainty]" in found["How sure"]
+    assert "not knowing the uncertain settings" in found["How sure"]
     assert "taken as known" not in found["Value of information"]
 
 
@@ -150,7 +165,7 @@ def test_a_gap_that_is_closed_by_levelling_down_says_so():
 
 def test_results_of_format_1_are_still_described_and_drawn():
     result = Result.load(Path(__file__).parents[1] / "results" / "stored" / "format-1")
-    assert digests(result, 9)[0].rows[1] == ["trial", "-2.175", "-21.75", "5", "-26.75"]
+    assert brief_of(result).tables[0].rows[1][:5] == ["trial", "-2.18", "-21.8", "5.0", "-26.8"]
     assert result.findings[0].text.startswith("Doing nothing is best")
     with warnings.catch_warnings(action="error"):
         assert all(exhibit.draw(result).axes for exhibit in exhibits(result))

@@ -8,7 +8,7 @@ import pytest
 from matplotlib.dates import num2date
 
 from adoption_sim import Scenario, plots, simulate
-from adoption_sim.findings.tables import digests
+from adoption_sim.findings import brief_of
 from adoption_sim.plots.gallery import exhibits
 
 REVERSED = Scenario(
@@ -29,7 +29,7 @@ def month(period):
 
 
 def text_of(result):
-    return f"{result} {digests(result, 20)}"
+    return f"{result} {brief_of(result).tables}"
 
 
 @pytest.mark.parametrize("sweep", [{}, {"population.prior_mean": [0.45, 0.6]}])
@@ -38,7 +38,7 @@ def test_sentences_and_tables_are_the_same_with_dates_in_place_of_periods(sweep)
     numbered = text_of(simulate(dated.with_settings({"calendar": None})))
     assert "from period 9" in numbered
     expected = re.sub(r"periods (\d+) (and|to) ", r"period \1 \2 period ", numbered)
-    expected = re.sub(r"period (\d+)", lambda found: month(found[1]), expected)
+    expected = re.sub(r"[Pp]eriod (\d+)", lambda found: month(found[1]), expected)
     expected = re.sub(r"(\d) period", r"\1 month", expected).replace("Periods", "Months")
     assert text_of(simulate(dated)) == expected
 

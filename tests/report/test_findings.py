@@ -1,5 +1,7 @@
 """Each sentence, against a scenario whose answer can be worked out by hand."""
 
+import re
+
 import numpy as np
 import pytest
 from hypothesis import given, settings
@@ -8,8 +10,8 @@ from scipy import stats
 from shown import policy, small
 
 from adoption_sim.cli.summary import show_summary
-from adoption_sim.findings.tables import digests
-from adoption_sim.findings.words import number, percent
+from adoption_sim.findings import brief_of
+from adoption_sim.findings.words import amount, number, percent
 from adoption_sim.results.choice import Ranking
 
 # Nobody uses it unless told to, and then all 20 × 10 × 8 = 1,600 patients get it.
@@ -40,7 +42,7 @@ def test_one_cell():
 def test_what_a_sweep_does():
     found = said(**CERTAIN, sweep={"population.prior_strength": [40, 2, 8]})
     assert "from 0% (prior strength = 40) to 100% (prior strength = 2)" in found["Adoption"]
-    assert "in 2 cells, between periods 2 and 5, and not in the other 1." in found["Adoption"]
+    assert "in 2 cells, between periods 2 and 5, and not in the other 1." in found["How fast"]
     assert "100% have too little evidence" in found["Not adopted"]
 
 
@@ -61,14 +63,23 @@ def test_reasons_and_notes():
 
 def test_the_best_by_net_benefit():
     found = said(**IDLE, policies=[HALF, ALL], economics=MONEY)
-    assert found["Best policy"] == (
-        "The best policy is “all”, by net benefit. Against no policy, it raises the share of "
-        "patients treated by up to 100 points, and gives 240 more successes, worth 2,400. The "
-        "programme costs 100 and the change in treatment costs 1,600, which leaves a net benefit "
-        "of 700."
-    )
-    assert found["How sure"].startswith("“all” leads “half” by 300 in net benefit")
-    assert "best in 100% of replicates and worse than no policy in 0%" in found["How sure"]
+    assert [*reversed(found.items())][:4] == [
+        ("Best policy", "The best policy is “all”, with a net benefit of 700 over doing nothing."),
+        (
+            "What it costs",
+            "The programme costs 100. The change in treatment adds 1,600: 1,700 in all.",
+        ),
+        (
+            "What it buys",
+            "240 more successes, worth 2,400. It raises the share of patients treated by up to 100 "
+            "points. In period 8 that share is 100%, against 0% with no policy.",
+        ),
+        (
+            "How sure",
+            "Of 4 replicates, it is best in 100% and worse than doing nothing in 0%. That allows "
+            "for luck alone. It leads “half” by about 300 ± 0, a clear gap.",
+        ),
+    ]
     assert "was not tested" in found["If it is harmful"]
     assert "taken as known" in found["Value of information"]
     assert "800 higher than with no policy" in found["Value of implementation"]
@@ -77,8 +88,25 @@ def test_the_best_by_net_benefit():
 def test_uptake_does_not_win():
     talk = policy("talk", "detailing", patients=1000, claim=0.9)
     found = said(**IDLE, treatment={"effect": 0.3}, policies=[talk])
-    assert "With no policy, 0% of physicians have adopted" in found["Adoption"]
     assert found["Best policy"].startswith("Doing nothing is best")
+    assert found["Best policy"].endswith("The treatment is harmful throughout.")
+    assert "fewer successes. It raises the share of patients treated" in found["What it buys"]
+    assert "It trails doing nothing" in found["How sure"]
+
+
+def test_a_cost_that_differs_from_the_budget_says_why():
+    # 1,000 a year from now is 800 today, and that period's 200 patients cost 0.8 each.
+    economics = MONEY | {"budget": 1000, "discount_rate": 0.25, "periods_per_year": 8}
+    late = policy("late", "guideline", at=8, cost=1000)
+    assert said(**IDLE, policies=[late], economics=economics)["What it costs"] == (
+        "The programme costs 1,000, against a budget of 1,000. Discounted, that is 800. The "
+        "change in treatment adds 160, outside that budget: 960 in all."
+    )
+    ban = policy("ban", "guideline", use=False, cost=100)
+    keen = {"prior_mean": 0.9, "prior_strength": 1e6, "heterogeneity": 0}
+    assert said(population=keen, policies=[ban], economics=MONEY)["What it costs"] == (
+        "The programme costs 100. The change in treatment saves 1,600: a saving of 1,500 in all."
+    )
 
 
 def test_a_policy_over_budget_cannot_be_chosen():
@@ -92,15 +120,19 @@ def test_a_policy_over_budget_cannot_be_chosen():
 def test_a_tie_and_a_single_replicate():
     assert "It is a tie" in said(**IDLE, policies=[ALL, ALL | {"name": "twin"}])["Best policy"]
     found = said(**IDLE, policies=[ALL], replicates=1)
-    assert "may be luck" in found["Best policy"] and "interval" not in found["How sure"]
+    assert "luckier" in found["How sure"] and "±" not in found["How sure"]
 
 
 def test_the_effect_changes_the_choice_and_the_seed_does_not():
     sweep = {"treatment.effect": [0.3, 0.4, 0.5, 0.7], "seed": [1, 2]}
     found = said(**IDLE, policies=[ALL], economics=MONEY, sweep=sweep)
-    assert found["Best policy"] == "The best policy, by net benefit, depends on true effect."
+    assert found["Best policy"].startswith("With true effect = 0.7, the best policy is “all”")
+    assert found["With other settings"] == (
+        "All this is for true effect = 0.7, seed = 1. The choice depends on true effect: doing "
+        "nothing at 0.3 (harmful), 0.4 (harmful) and 0.5 (harmful)."
+    )
     assert "0.3, seed = 1, where it is harmful, “all” loses 5,700 in" in found["If it is harmful"]
-    table = digests(small(**IDLE, policies=[ALL], economics=MONEY, sweep=sweep), 20)[2]
+    table = brief_of(small(**IDLE, policies=[ALL], economics=MONEY, sweep=sweep)).tables[1]
     assert [row[2:4] for row in table.rows[::2]] == [
         *[["throughout", "no policy"]] * 3,
         ["no", "all"],
@@ -109,8 +141,8 @@ def test_the_effect_changes_the_choice_and_the_seed_does_not():
 
 def test_a_choice_that_holds_and_a_design_to_choose():
     found = said(**IDLE, policies=[ALL], sweep={"policies.all.guideline.reach": [0.5, 1, 0.25]})
-    assert "in all 3 cells of the sweep: no swept setting changes" in found["Best policy"]
-    assert "1 has the highest mean: 240 successes" in found["Design"]
+    assert "the same in each of the sweep's 3 cells" in found["With other settings"]
+    assert "guideline reach (all) = 1, for 240 successes" in found["Design"]
 
 
 def test_an_uncertain_effect():
@@ -122,13 +154,14 @@ def test_an_uncertain_effect():
     effects, found = result.runs["effect"].to_numpy()[:60], dict(result.findings)
     gains = 1600 * (10 * (effects - 0.55) - 1) - 100
     assert stats.ttest_1samp(gains, 0).pvalue > 0.05
-    assert found["Best policy"].startswith("It is too close to call")
+    assert "too close to call" in found["Best policy"]
     low, high = stats.ttest_1samp(np.sign(gains.mean()) * gains, 0).confidence_interval()
-    assert f"interval {number(low)} to {number(high)}" in found["How sure"]
-    assert f"best in {(np.sign(gains.mean()) * gains > 0).mean():.0%}" in found["How sure"]
+    assert f"± {number((high - low) / 2, 2)}, which more replicates may settle" in found["How sure"]
+    assert f"best in {(gains > 0).mean():.0%}" in found["How sure"]
     harmful = gains[effects < 0.55]
     assert f"harmful in {len(harmful)} of the 60 replicates" in found["Harm"]
-    assert f"“all” loses {number(-harmful.mean())} " in found["If it is harmful"]
+    assert f"“all” loses {amount(-harmful.mean(), 2)} " in found["If it is harmful"]
+    assert f"With only {len(harmful)} replicates, that may be luck." in found["If it is harmful"]
     value = np.maximum(gains, 0).mean() - max(gains.mean(), 0)
     assert f"would add {number(value)} " in found["Value of information"]
     assert (
@@ -159,10 +192,18 @@ def test_only_none_and_all_are_0_and_100_percent(share):
 
 def test_a_long_table_is_cut_and_says_so():
     result = small(**CERTAIN, replicates=1, sweep={"population.prior_strength": range(2, 102, 2)})
-    (digest,) = digests(result, 8)
-    assert [row[0] for row in digest.rows[::7]] == ["2", "100"]
-    assert [row[4] for row in digest.rows[:2]] == ["2", "not reached"]
-    assert "Shows 8 of the 50 cells" in digest.note
+    first, more = brief_of(result).tables
+    shown = [row[0] for row in first.rows]
+    assert (shown[0], shown[-1], "20" in shown) == ("2", "100", True)  # 20 is the scenario's own
+    assert [row[3] for row in first.rows[::15]] == ["2", "not reached"]
+    assert "Shows 16 of the 50 cells" in first.note and len(more.rows) == 50
+
+
+def test_with_three_swept_keys_only_the_users_own_cell_is_named():
+    sweep = {"population.prior_strength": [2, 8, 20], "seed": [1, 2], "decision.habit": [0, 0.5]}
+    result = small(**CERTAIN, sweep=sweep)
+    assert result.findings[0].text.endswith("runs from 0% to 100%.")
+    assert set(re.findall(r"prior strength = (\d+)", str(result))) == {"20"}
 
 
 @pytest.mark.parametrize("name", ["[red]x[/red]", ":smile:"])
@@ -170,7 +211,8 @@ def test_the_terminal_prints_names_as_typed(capsys, name):
     show_summary(small(**IDLE, policies=[ALL | {"name": name}], economics=MONEY))
     printed = capsys.readouterr().out
     assert f"The best policy is “{name}”" in printed
-    assert f"{name} 100 240 2,400 1,600 100 700" in " ".join(printed.split())
+    assert f"{name} 240 2,400 1,600 100 700 100%" in " ".join(printed.split())
+    assert "Learning:" in printed and "Value of implementation" not in printed
 
 
 def test_harm_is_found_off_the_lines_through_the_cell_on_show():

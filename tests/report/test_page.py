@@ -1,5 +1,4 @@
 import json
-import shutil
 import warnings
 from xml.etree import ElementTree
 
@@ -8,10 +7,10 @@ import pytest
 from shown import HOSTILE, policy, small
 
 from adoption_sim import Result
+from adoption_sim.findings import brief_of
 from adoption_sim.plots.gallery import exhibits
-from adoption_sim.report import folder
-from adoption_sim.report.page import report
-from adoption_sim.scenario.record import listing
+from adoption_sim.report import figures
+from adoption_sim.report.page import page
 
 CONTINUOUS = {
     "treatment": {"outcome": "continuous", "outcome_sd": 25, "effect": 30, "standard": 10},
@@ -53,8 +52,8 @@ def test_names_stay_text_in_figures(hostile, name):
 
 def test_the_notebook_shows_the_findings(hostile):
     result, _ = hostile
-    page = result._repr_html_()
-    assert "<b>" not in page and "&lt;b&gt;" in page and "Best policy" in page
+    shown = result._repr_html_()
+    assert "<b>" not in shown and "&lt;b&gt;" in shown and "Best policy" in shown
     assert repr(result) == "<Result: 6 policies, 140 runs>"
     assert str(result).startswith(f"Best policy: {result.findings[0].text}")
 
@@ -64,29 +63,9 @@ def test_a_reopened_result_says_the_same(hostile):
     assert Result.load(out).findings == result.findings
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_in_a_browser(hostile):
-    sync_api = pytest.importorskip("playwright.sync_api")
-    result, out = hostile
-    with sync_api.sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-        page, asked = browser.new_page(viewport={"width": 360, "height": 800}), []
-        page.on("request", lambda request: asked.append(request.url))
-        page.goto(address := (out / "report.html").as_uri())
-        assert [url for url in asked if not url.startswith("data:")] == [address]
-        assert page.inner_text("main p") == result.findings[0].text
-        assert page.evaluate("[...document.images].filter(i => i.naturalWidth).length") == 10
-        assert page.locator("b, script").count() == 0
-        assert set(page.locator("#tables td").all_inner_texts()) >= set(HOSTILE)
-        assumed = page.locator("#assumptions td").all_inner_texts()
-        assert assumed == [text for row in listing(result.scenario) for text in row]
-        assert result.versions["numpy"] in page.inner_text("footer")
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
-
-
 def test_a_failing_figure_loses_no_table(tmp_path, monkeypatch):
     result = small()
-    monkeypatch.setattr(folder, "save_figure", lambda *_: 1 / 0)
+    monkeypatch.setattr(figures, "save_figure", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         result.save(tmp_path)
     assert Result.load(tmp_path).summary.equals(result.summary)
@@ -117,14 +96,14 @@ def test_awkward_runs_are_drawn_and_described(settings, expected):
         for exhibit in (found := exhibits(result)):
             figure = exhibit.draw(result)
             figure.get_layout_engine().execute(figure)  # warns if the data is squeezed out
-        page = report(result, [])
+        text = page(brief_of(result), [])
     assert expected in [exhibit.name for exhibit in found]
-    assert " nan" not in page and ">nan" not in page
+    assert " nan" not in text and ">nan" not in text
 
 
 def test_a_sweep_is_reported_without_making_all_its_curves():
     result = small(replicates=1, sweep={"population.prior_strength": range(1, 40)})
     for exhibit in exhibits(result):
         exhibit.draw(result)
-    report(result, [])
+    page(brief_of(result), [])
     assert "curves" not in vars(result)

@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from shown import lines_of, policy, small
 
-from adoption_sim.findings.tables import digests
+from adoption_sim.findings import brief_of
 from adoption_sim.plots.gallery import exhibits
 
 CERTAIN_IT_FAILS = {"prior_mean": 0.05, "heterogeneity": 0, "prior_strength": 1e6}
@@ -25,9 +25,8 @@ def change(at, until=None, **truth):
 
 
 def column(result, heading):
-    table = digests(result, 60)[0]
-    place = [" ".join(text.split()) for text in table.headings].index(heading)
-    return [row[place] for row in table.rows]
+    table = brief_of(result).tables[0]
+    return [row[table.headings.index(heading)] for row in table.rows]
 
 
 def test_those_certain_that_it_fails_give_it_to_nobody():
@@ -47,7 +46,7 @@ def test_patients_who_get_it_from_non_users_are_stated_printed_and_drawn(share):
     found = dict(result.findings)
     assert "0% are using" in found["Adoption"]
     assert found["Patients"] == f"{share:.0%} of patients get the treatment in period 8."
-    assert column(result, "Patients treated at end") == [f"{share:.0%}"]
+    assert column(result, "Patients treated")[-1] == f"{share:.0%}"
     figure = next(e for e in exhibits(result) if e.name == "treated-share").draw(result)
     (line,) = lines_of(figure.axes[0]).values()
     assert line.get_ydata() == pytest.approx([share] * 8, abs=0.005)
@@ -169,16 +168,16 @@ def people(**columns):
 @pytest.mark.parametrize(
     ("settings", "parts"),
     [
-        ({}, ["(exposure = 0.2); trial_share is 0."]),
-        ({"population": {"trial_share": 0.1}}, ["(trial_share = 0.1); exposure is 0."]),
+        ({}, ["(exposure = 0.2); trial share is 0."]),
+        ({"population": {"trial_share": 0.1}}, ["(trial share = 0.1); exposure is 0."]),
         ({"population": {"trial_share": 0.1, "exposure": 2}}, ["= 2) and", "share = 0.1)."]),
-        (IDLE, ["neither", "exposure and trial_share are 0."]),
+        (IDLE, ["neither", "exposure and trial share are 0."]),
         ({"population": {"exposure": {"mean": 1, "sd": 1}}}, ["= 1 on average)"]),
         ({"sweep": {"population.trial_share": [0.3, 0]}}, ["0 to 0.3); exposure is 0."]),
-        ({"ensemble": {"population.exposure": [0.1, 0.5]}}, ["0.1 to 0.5); trial_share is 0."]),
+        ({"ensemble": {"population.exposure": [0.1, 0.5]}}, ["0.1 to 0.5); trial share is 0."]),
         (
             {"population": {"groups": [{"name": "a", "share": 0.5, "trial_share": 0.4}]}},
-            ["(trial_share = 0 to 0.4); exposure is 0."],
+            ["(trial share = 0 to 0.4); exposure is 0."],
         ),
         ({"population": people(exposure=0)}, ["neither"]),
         ({"population": people(exposure=[1, None] * 10)}, ["(exposure = 0.2 to 1)"]),

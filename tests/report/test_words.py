@@ -8,7 +8,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from shown import policy, small
 
-from adoption_sim.findings.grid import Grid
+from adoption_sim import Scenario
+from adoption_sim.findings.grid import Grid, own_value
+from adoption_sim.findings.settings import settings_tables
 from adoption_sim.findings.words import setting, short_names
 from adoption_sim.settings.actions import KINDS
 from adoption_sim.settings.section import SECTIONS
@@ -91,3 +93,34 @@ def test_a_swept_key_is_held_at_the_nearest_to_the_users_own_value(key, values, 
         sweep={key: values},
     )
     assert Grid(result).reference[key] == held
+
+
+def test_every_setting_is_listed_with_a_label_and_a_key_that_can_be_typed():
+    visit = {"kind": "trial", "patients": 9, "at": date(2020, 3, 1)}
+    scenario = Scenario(
+        calendar={"start": date(2020, 1, 1)},
+        population={"groups": [{"name": "St. Ann's", "share": 0.5, "patients": 3}]},
+        events=[{"kind": "change", "at": 2, "set": {"treatment.effect": 0.6}}],
+        policies=[{"name": "Twice", "actions": [visit, visit]}, policy("Once")],
+        sweep={"policies.Once.trial.patients": [10, 20]},
+        ensemble={"decision.habit": [0.1, 0.3, 0.2]},
+        uncertainty={"treatment.standard": {"mean": 0.5, "sd": 0.1}},
+    )
+    found = {}
+    for table in settings_tables(scenario):
+        assert len({label for label, _ in table.rows}) == len(table.rows)
+        start = table.note.partition("“")[2].removesuffix("”")
+        found |= {start + key: row for key, row in zip(table.keys, table.rows, strict=True)}
+    expected = {
+        "policies.Once.trial.patients": ["Trial patients", "swept: 10 and 20"],
+        "policies.Twice.actions.1.at": ["Start (Twice, action 2)", "2020-03-01"],
+        "population.groups.St. Ann's.patients": ["Caseload (patients a month)", "3"],
+        "events.change.set.treatment.effect": ["New true effect (event)", "0.6"],
+        "events.change.at": ["Change start (event)", "February 2020"],
+        "decision.habit": ["Habit", "in the ensemble: 0.1 to 0.3"],
+        "treatment.standard": ["Standard care", "uncertain: 0.5 (SD 0.1)"],
+        "memory.half_life.own": ["Half-life of own evidence (months)", "∞"],
+    }
+    assert {key: found[key] for key in expected} == expected
+    for key in (key for key, (_, value) in found.items() if value.isdecimal()):
+        assert own_value(scenario, key) == int(found[key][1]), key

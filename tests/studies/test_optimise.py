@@ -166,8 +166,8 @@ def test_notes_name_what_is_free_what_is_held_back_and_what_is_ignored():
     free, held_back, ignored = optimise(
         scenario.with_settings(others), "Visits", candidates=20
     ).notes
-    assert "detailing.patients" in free
-    assert REACH in held_back
+    assert "worth of a visit" in free
+    assert "detailing reach (Visits)" in held_back
     assert "treatment.effect" in ignored
 
 

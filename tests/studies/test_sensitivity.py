@@ -69,13 +69,13 @@ def test_runs_that_never_reach_half_are_kept_at_the_horizon(study):
     assert 0 < never.mean() < 1
     assert (never == (study.samples["adopted_end"] < 0.5)).all()
     assert (study.samples["t50"][never] == 8).all()
-    assert any(f"t50 is not reached in {never.mean():.1%}" in note for note in study.notes)
+    assert any(f"adoption” is not reached in {never.mean():.1%}" in note for note in study.notes)
     assert study.indices.query("measure == 't50'")["total"].max() > 0.2
 
 
 def test_a_measure_that_never_varies_has_blank_indices(study):
     assert study.indices.query("measure == 'excess_failures'")["total"].isna().all()
-    assert any("excess_failures is 0 in every combination" in note for note in study.notes)
+    assert any("“Excess failures” is 0 in every combination" in note for note in study.notes)
     texts = [text.get_text() for text in plot_sensitivity(study, measure="excess_failures").texts]
     assert "The same in every combination" in texts
 
@@ -138,6 +138,8 @@ def test_the_command_runs_the_example(tmp_path):
     said = CliRunner().invoke(app, arguments, catch_exceptions=False).output
     assert "256 runs: 128 combinations" in said
     indices = pd.read_csv(tmp_path / "indices.csv").set_index("setting")
+    lead = f"and {indices['total'].max():.0%} with the other settings"
+    assert lead in said and lead in (tmp_path / "report.html").read_text(encoding="utf-8")
     assert indices.loc["economics.treatment_cost", "total"] == 0 < indices["total"].iloc[0]
     strengths = pd.read_csv(tmp_path / "samples.csv")["population.prior_strength"]
     assert strengths.median() == pytest.approx(200**0.5, rel=0.2)

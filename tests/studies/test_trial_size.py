@@ -254,6 +254,12 @@ def test_elicitation_and_trial_size_save_what_their_commands_write(tmp_path, mon
         (found := study()).save(f"{name}.csv")
         for kind in ("csv", "png", "svg"):
             assert filecmp.cmp(f"{name}.{kind}", f"by-command.{kind}", shallow=False)
+        page = (tmp_path / f"{name}.html").read_text(encoding="utf-8")
+        assert f"{name}.png" in page and 'class="lead"' in page
+        (tmp_path / "mine.html").write_text("mine")
+        with pytest.raises(InputError, match=r"mine\.html: already exists"):
+            found.save("mine.csv")
+        assert [(p.name, p.read_text()) for p in tmp_path.glob("mine.*")] == [("mine.html", "mine")]
         with pytest.raises(InputError, match="already exists"):
             found.save(f"{name}.csv")
         with pytest.raises(InputError, match="is an input"):

@@ -12,6 +12,7 @@ from adoption_sim.errors import InputError, suggest
 from adoption_sim.inputs.judgements import read_judgements
 from adoption_sim.inputs.table import Source
 from adoption_sim.results.studies import FittedPanel
+from adoption_sim.studies.elicit.answer import brief_of
 from adoption_sim.studies.elicit.fit import fit_quantiles
 from adoption_sim.studies.outputs import check_out, write_out
 
@@ -25,11 +26,12 @@ class Elicitation(FittedPanel):
     inputs: list[Path]
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write `priors` to a CSV file, with the panel's figure beside it."""
+        """Write `priors` to a CSV file, with the panel's figure and page beside it."""
         from adoption_sim.plots.panel import panel_figure
 
         check_out(Path(path), self.inputs, overwrite)
-        write_out(self.priors, panel_figure(self), Path(path))
+        caption = "What each clinician stated, and the priors of four of them."
+        write_out(self.priors, brief_of(self), panel_figure(self), caption, Path(path))
 
 
 def elicit(source: Source, outcome: str) -> Elicitation:

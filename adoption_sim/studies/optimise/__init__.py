@@ -41,12 +41,12 @@ class Optimum(Answer, Study):
     FILES = ("frontier.csv", "frontier.png", "frontier.svg", "report.html", "scenario.toml")
 
     def write(self, folder: Folder) -> None:
-        from adoption_sim.report.frontier import write_report
+        from adoption_sim.plots.frontier import frontier_figure
 
         write_csv(self.frontier, folder.draft("frontier.csv"))
         draft_scenario(folder, self.scenario, heading(versions()))
-        engine = self.identity.question["engine"]
-        write_report(folder, self, self.findings, self.digest, extent=self.extent, engine=engine)
+        caption = "The net benefit of the best mix within each budget, and what more money adds."
+        self.write_report(folder, self.brief, [("frontier", frontier_figure(self), caption)])
         folder.publish(notes=self.notes)
 
 

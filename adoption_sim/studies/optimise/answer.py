@@ -5,9 +5,10 @@ from typing import Any
 
 import pandas as pd
 
-from adoption_sim.findings import Finding, words
-from adoption_sim.findings.tables import Digest
-from adoption_sim.findings.words import number
+from adoption_sim.findings import words
+from adoption_sim.findings.brief import Brief, Digest, Finding, digest, noted, said
+from adoption_sim.findings.settings import settings_tables
+from adoption_sim.findings.words import amount, number, price
 from adoption_sim.results.choice import margin
 from adoption_sim.scenario import Scenario
 from adoption_sim.studies.optimise.search import within
@@ -29,58 +30,66 @@ class Answer:
     notes: tuple[str, ...]
 
     @property
-    def extent(self) -> str:
-        return f"{words.counted(self.candidates, 'candidate')}, {words.counted(self.runs, 'run')}"
+    def brief(self) -> Brief:
+        answer = said(("Answer", self._lead()))
+        tables = [self._by_budget()]
+        if self.settings:
+            answer += said(("How sure", self._certainty()), ("Budget", self._last_step()))
+            tables.insert(0, self._best_mix())
+        about = (
+            f"A search of {words.counted(self.candidates, 'candidate')}, in "
+            f"{words.counted(self.runs, 'run')}. Money is in the scenario's own unit."
+        )
+        title, settings = "The best mix for the budget", settings_tables(self.scenario)
+        return Brief(title, about, answer, tables, noted(self.notes), settings)
 
     @property
     def findings(self) -> list[Finding]:
         """As (topic, text), the answer first. `print` shows them."""
-        found = [Finding("Answer", self._lead())]
-        if self.settings:
-            found += [Finding("How sure", self._certainty()), Finding("Budget", self._last_step())]
-        return found + [Finding("Note", note) for note in self.notes]
+        return self.brief.findings
 
     def __str__(self) -> str:
         return "\n\n".join(f"{topic}: {text}" for topic, text in self.findings)
 
-    @property
-    def digest(self) -> Digest:
-        keys = list(self.frontier.columns[4:])
-        headings = ["Budget", "Actions'\ncost", "Net\nbenefit", "Standard\nerror"]
-        headings += [self._name(key).replace(" ", "\n") for key in keys]
-        rows = [
-            [
-                *(_money(row["budget"]), _money(row["action_cost"])),
-                *(number(row["net_benefit"]), number(row["net_benefit_se"], 2)),
-                *(self._value(key, row[key]) for key in keys),
-            ]
-            for row in self.frontier.to_dict("records")
-        ]
-        note = "Net benefit is over no policy. A row with no settings is to do nothing."
-        return Digest("The best mix for each budget", headings, rows, 0, note)
+    def _best_mix(self) -> Digest:
+        keys = [key for key in self.settings if key not in self.idle]
+        columns = {
+            "Setting": map(self._name, keys),
+            "Best value": (self._value(key, self.settings[key]) for key in keys),
+        }
+        note = "An action that reaches no one is left out." if self.idle else ""
+        return digest("The best mix found", columns, note)._replace(keys=keys)
+
+    def _by_budget(self) -> Digest:
+        table, count = self.frontier, self.scenario.replicates
+        errors = margin(table["net_benefit_se"], count) if count > 1 else table["net_benefit_se"]
+        columns: dict[str, Any] = {
+            "Budget": map(price, table["budget"]),
+            "Programme cost": map(price, table["action_cost"]),
+            "Net benefit": map(number, table["net_benefit"]),
+            "±": (number(error, 2) for error in errors),
+        }
+        for key in table.columns[4:]:
+            columns[self._name(key)] = [self._value(key, value) for value in table[key]]
+        note = "±: the 95% Monte Carlo error. A row with no settings is to do nothing."
+        return digest("The best mix for each budget", columns, note)
 
     def _lead(self) -> str:
         best, name = self.frontier.iloc[-1], words.quoted(self.policy)
-        budget = _money(best["budget"])
+        budget = price(best["budget"])
         if not within(self.cheapest, best["budget"]):
             return (
                 f"Nothing is affordable: the cheapest form of {name} costs "
-                f"{_money(self.cheapest)}, and the budget is {budget}."
+                f"{price(self.cheapest)}, and the budget is {budget}."
             )
         if not self.settings:
             return (
                 f"Doing nothing is best. Within the budget of {budget}, the search found no form "
                 f"of {name} with a net benefit above zero."
             )
-        mix = [
-            f"{self._name(key)} = {self._value(key, value)}"
-            for key, value in self.settings.items()
-            if key not in self.idle
-        ]
         return (
-            f"Spend {_money(best['action_cost'])} of the {budget} on {name}, for a net benefit of "
-            f"{number(best['net_benefit'])} over no policy. The best mix found has "
-            f"{words.listed(mix, len(mix))}."
+            f"Spend {price(best['action_cost'])} of the {budget} on {name}, for a net benefit of "
+            f"{amount(best['net_benefit'])} over doing nothing."
         )
 
     def _certainty(self) -> str:
@@ -88,13 +97,13 @@ class Answer:
         if count == 1:
             return "One replicate, so the error of this net benefit is unknown. Raise replicates."
         error = margin(best["net_benefit_se"], count)
-        said = (
-            f"The mean net benefit is {words.interval(best['net_benefit'], error)} (95% interval), "
+        told = (
+            f"That mean is within {amount(error, 2)} (95% Monte Carlo error), "
             f"from {count:,} replicates that the search did not use."
         )
         if best["net_benefit"] <= error:
-            return f"{said} So it cannot be told from doing nothing. Raise replicates."
-        return said
+            return f"{told} So it cannot be told from doing nothing. Raise replicates."
+        return told
 
     def _last_step(self) -> str:
         if len(self.frontier) == 1:
@@ -102,15 +111,16 @@ class Answer:
         before, best = (self.frontier.iloc[place] for place in (-2, -1))
         step, gain = (best[name] - before[name] for name in ("budget", "net_benefit"))
         if gain <= 0:
-            return f"The last {_money(step)} of the budget adds no net benefit."
+            return f"The last {price(step)} of the budget adds no net benefit."
         return (
-            f"The last {_money(step)} of the budget adds {number(gain)} of net benefit, or "
+            f"The last {price(step)} of the budget adds {amount(gain)} of net benefit, or "
             f"{number(gain / step, 2)} for each unit, after paying for itself."
         )
 
     def _name(self, key: str) -> str:
-        """Such as: detailing reach."""
-        return key.removeprefix(f"policies.{self.policy}.").replace(".", " ")
+        """Such as: Detailing reach."""
+        label = words.setting_label(key, words.clock_of(self.scenario))
+        return label.replace(f" ({self.policy})", "")
 
     def _value(self, key: str, value: Any) -> str:
         if pd.isna(value):
@@ -118,8 +128,3 @@ class Answer:
         if key.endswith((".at", ".until")) and self.scenario.calendar:
             return self.scenario.calendar.name(value)
         return words.value(value)
-
-
-def _money(amount: float) -> str:
-    """A price is exact, so it keeps its digits."""
-    return number(amount, 9 if amount == round(amount) else 6)

@@ -7,7 +7,7 @@ from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.sweep import VARYING
 from adoption_sim.studies.optimise.mixes import settings
 from adoption_sim.studies.optimise.search import Mix, Search
-from adoption_sim.studies.ranges import Axis, spelt
+from adoption_sim.studies.ranges import Axis
 
 SHAPE = (".at", ".until", ".every")
 
@@ -15,7 +15,7 @@ SHAPE = (".at", ".until", ".every")
 def on_mix(search: Search, best: Mix | None, idle: set[str]) -> Iterator[str]:
     if (ranked := search.ranked(search.budgets[-1])) and ranked[0] != best:
         yield (
-            f"The search preferred {spelt(settings(search.space, ranked[0]))}, which did no "
+            f"The search preferred {words.place(settings(search.space, ranked[0]))}, which did no "
             "better than nothing on fresh replicates. Raise replicates and search_replicates."
         )
     if best is None:
@@ -27,9 +27,9 @@ def on_mix(search: Search, best: Mix | None, idle: set[str]) -> Iterator[str]:
         ends = ((*best[:place], end, *best[place + 1 :]) for end in (axis.low, axis.high))
         everyone = axis.key.endswith(".reach") and axis.high == 1
         if {*map(search.price, ends)} == {search.costs[best]} and not axis.key.endswith(SHAPE):
-            free.append(axis.key)
+            free.append(words.setting(axis.key))
         elif best[place] == axis.high and not everyone:
-            held_back.append(axis.key)
+            held_back.append(words.setting(axis.key))
     if free:
         yield (
             f"The actions cost the same at any value of {words.listed(free, joiner='or')}, so the "

@@ -10,6 +10,7 @@ from adoption_sim.results.studies import TrialCurve
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.saving import sources
 from adoption_sim.studies.outputs import check_out, write_out
+from adoption_sim.studies.trial_size.answer import brief_of
 from adoption_sim.studies.trial_size.panel import read_clinicians
 from adoption_sim.studies.trial_size.search import ENDLESS, Search
 
@@ -19,13 +20,15 @@ MOST_PATIENTS = 50_000
 @dataclass(frozen=True, eq=False)
 class TrialSizes(TrialCurve):
     inputs: list[Path]
+    notes: tuple[str, ...]
 
     def save(self, path: str | PathLike[str], *, overwrite: bool = False) -> None:
-        """Write `curve` to a CSV file, with its figure beside it."""
+        """Write `curve` to a CSV file, with its figure and page beside it."""
         from adoption_sim.plots.trial_size import trial_size_figure
 
         check_out(Path(path), self.inputs, overwrite)
-        write_out(self.curve, trial_size_figure(self), Path(path))
+        brief, caption = brief_of(self, self.notes), "What a trial of each size would do."
+        write_out(self.curve, brief, trial_size_figure(self), caption, Path(path))
 
 
 def trial_size(
@@ -54,9 +57,11 @@ def trial_size(
     sceptic, enthusiast = (str(panel.ids[index]) for index in panel.extremes)
     within_reach = int(panel.convinced(ENDLESS, estimate).sum())
     median = float(panel.threshold[0]) if demand == "median" else None
+    first = "This is for the first value of each setting in the scenario's sweep or ensemble."
     return TrialSizes(
         curve, goals, len(panel.ids), within_reach, sceptic, enthusiast, binary, two_arm, estimate,
         panel.effect, panel.effect_sd, share, chance, median, sources(scenario),
+        (first,) if scenario.varies else (),
     )  # fmt: skip
 
 
