@@ -6,12 +6,12 @@ from matplotlib.axes import Axes
 from adoption_sim.errors import InputError
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, Where, rows, spaced
-from adoption_sim.findings.information import Z, doubt_names
+from adoption_sim.findings.information import Z
 from adoption_sim.findings.ledger import Unit, unit_of
-from adoption_sim.plots import parts
-from adoption_sim.plots.policies import MOST_DOTS, MOST_ROWS, compared, policy_label
-from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
-from adoption_sim.plots.sweep import bars_size
+from adoption_sim.plots import labels, parts
+from adoption_sim.plots.lettering import plain
+from adoption_sim.plots.policies import MOST_DOTS, MOST_ROWS, compared, policy_names
+from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, set_height
 from adoption_sim.results.information import FEWEST
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import NO_POLICY
@@ -39,28 +39,30 @@ def plot_cost_effectiveness(result: Tables, ax: Axes | None = None, where: Where
     """Each policy's extra cost against its extra QALYs, or discounted outcomes, over no policy."""
     grid, held, unit = _valued(result, where)
     table, runs = rows(result.comparison, held), rows(result.runs, held)
-    ax, lines = axes_or_new(ax, (7.5, 5.0)), parts.lines_of(grid, "policy")
+    ax, lines = axes_or_new(ax), parts.lines_of(grid, "policy")
+    names = policy_names(grid, table)
     for policy, style in lines.items():
         mark = {"color": style["color"], "marker": MARKERS[style.get("linestyle", "-")], "ls": ""}
         own, mean = (rows(each, {"policy": policy}) for each in (runs, table))
         dots = own.iloc[spaced(range(len(own)), MOST_DOTS)]
         if policy != NO_POLICY:
             ax.plot(dots[unit.column], dots["cost"], alpha=0.3, ms=3, mew=0, **mark)
-        label = policy_label(policy, table)
+        label = plain(names[policy])
         ax.plot(mean[unit.column], mean["cost"], ms=8, mec="black", zorder=3, label=label, **mark)
     ax.axhline(0, color="black", linewidth=0.8)
     ax.axvline(0, color="black", linewidth=0.8)
     ax.set(xlim=ax.get_xlim(), ylim=ax.get_ylim())
     ends, value = np.array(ax.get_xlim()), f"{words.number(unit.value, 6)} for {unit.one}"
     mean_value = ", on average" if unit.key in grid.drawn(held) else ""
-    ax.plot(ends, unit.value * ends, "--", color=GREY, label=parts.wrapped(value + mean_value, 20))
-    ax.set(title="Cost-effectiveness plane", xlabel=f"Extra {unit.many} over no policy")
-    ax.set_ylabel(parts.axis_label("cost", grid.cell(held)))
+    ax.plot(ends, unit.value * ends, "--", color=GREY, label=value + mean_value)
+    x, y = f"Extra {unit.many} over no policy", parts.axis_label("cost", grid.cell(held))
+    labels.titles(ax, "Cost-effectiveness plane", x, y)
+    set_height(ax, 260)
     ax.locator_params("x", nbins=6)
-    parts.in_thousands(ax.xaxis)
-    parts.in_thousands(ax.yaxis)
-    parts.legend(ax)
-    parts.footnote(
+    labels.in_thousands(ax.xaxis)
+    labels.in_thousands(ax.yaxis)
+    labels.legend(ax)
+    labels.footnote(
         ax,
         parts.selection(grid, held, {"policy": list(lines)}),
         f"Large marks: means. Dots: {parts.some_replicates(len(dots), len(own))}.",
@@ -75,24 +77,24 @@ def plot_acceptability(result: Tables, ax: Axes | None = None, where: Where = No
     table, lines = rows(result.acceptability, held), parts.lines_of(grid, "policy")
     if table["p_best"].isna().all():
         raise InputError(f"The acceptability curve needs at least {FEWEST} replicates. Run more.")
-    ax, comparison = axes_or_new(ax, (7.5, 4.4)), rows(result.comparison, held)
+    ax, names = axes_or_new(ax), policy_names(grid, rows(result.comparison, held))
     for policy, style in lines.items():
-        own, label = rows(table, {"policy": policy}), policy_label(policy, comparison)
+        own = rows(table, {"policy": policy})
         values = own[unit.key.removeprefix("economics.")].to_numpy()
-        parts.draw_line(ax, values, own, "p_best", label, style)
+        parts.draw_line(ax, values, own, "p_best", style | {"label": plain(names[policy])})
     ax.axvline(unit.value, color=GREY, linestyle=":", label="Stated value")
     subject = "Mean value" if unit.key in grid.drawn(held) else "Value"
-    ax.set(title="Cost-effectiveness acceptability", xlabel=f"{subject} of {unit.one} (money)")
-    ax.set_ylabel("Chance of the highest expected net benefit")
+    x, y = f"{subject} of {unit.one} (money)", "Chance of the highest expected net benefit"
+    labels.titles(ax, "Cost-effectiveness acceptability", x, y)
     ax.margins(x=0.01)
     ax.locator_params("x", nbins=6)
-    parts.scale_y(ax, "p_best")
-    parts.in_thousands(ax.xaxis)
-    parts.legend(ax)
+    labels.shares_on_y(ax)
+    labels.in_thousands(ax.xaxis)
+    labels.legend(ax)
     note = "The true effect is known, so this only shows which policy has the highest mean."
     if unknown := grid.unknowns(held):
         note = f"The chance comes from not knowing {unknown}, with luck averaged out."
-    parts.footnote(ax, parts.selection(grid, held, {"policy": list(lines)}), note)
+    labels.footnote(ax, parts.selection(grid, held, {"policy": list(lines)}), note)
     return ax
 
 
@@ -105,21 +107,18 @@ def plot_doubts(result: Tables, ax: Axes | None = None, where: Where = None) -> 
     if table["evppi"].isna().all():
         raise InputError(f"The value of information needs at least {FEWEST} replicates. Run more.")
     shown, overall = table.head(MOST_DOUBTS), rows(result.information, held).iloc[0]
-    names = doubt_names(grid.cell(held), shown["setting"].tolist())
     values = np.array([overall["perfect_information"], *shown["evppi"]])
     errors = Z * np.array([overall["perfect_information_se"], *shown["evppi_se"]])
-    ax, places = axes_or_new(ax, doubts_size(len(table))), np.arange(len(values))
+    ax, places = axes_or_new(ax), np.arange(len(values))
     colours = np.where(values > errors, [GREY, *[PALETTE[0]] * len(shown)], "#dddddd")
     ax.barh(places, values, 0.7, color=colours.tolist())
     ax.hlines(places, np.maximum(values - errors, 0), values + errors, color="black", linewidth=1)
-    labels = (parts.wrapped(words.capital(name), 34, 2) for name in names)
-    ax.set_yticks(places, ["All of them together", *labels], fontsize=9)
-    ax.set(title="Which doubts matter", xlabel="Value of knowing it before choosing (money)")
-    ax.set(xlim=(0, None), ylim=(len(values) - 0.4, -0.6))
+    labels.name_rows(ax, ["All of them together", *map(words.setting_name, shown["setting"])], 24)
+    labels.titles(ax, "Which doubts matter", "Value of knowing it before choosing (money)")
+    ax.set_xlim(0, None)
     ax.locator_params("x", nbins=6)
-    ax.grid(False, axis="y")
-    parts.in_thousands(ax.xaxis)
-    parts.footnote(
+    labels.in_thousands(ax.xaxis)
+    labels.footnote(
         ax,
         parts.selection(grid, held),
         f"Shows {len(shown)} of the {len(table):,} settings." if len(shown) < len(table) else "",
@@ -127,10 +126,6 @@ def plot_doubts(result: Tables, ax: Axes | None = None, where: Where = None) -> 
         "The values of single settings do not add up to the whole.",
     )
     return ax
-
-
-def doubts_size(count: int) -> tuple[float, float]:
-    return 7.5, 2.2 + 0.34 * min(count, MOST_DOUBTS)
 
 
 def plot_equity(
@@ -149,7 +144,7 @@ def plot_equity(
         raise InputError(f"measure: these results have no {measure}.")
     groups = table["group"].unique().tolist()
     values = table.pivot(index="policy", columns="group", values=measure).loc[policies, groups]
-    ax, places = axes_or_new(ax, equity_size(len(policies))), np.arange(len(policies))
+    ax, places = axes_or_new(ax), np.arange(len(policies))
     low, high = values.min(axis=1), values.max(axis=1)
     ax.hlines(places, low, high, color=GREY, linewidth=1)
     # Of many groups, only the lowest and the highest under the first policy are named.
@@ -162,32 +157,25 @@ def plot_equity(
         label = f"{len(others):,} {'other groups' if named else 'groups'}"
         dots = values[others].to_numpy().ravel(), heights.ravel()
         ax.plot(*dots, ".", color=GREY, alpha=0.45, ms=4, mew=0, label=label)
-    for group, colour, marker in zip(named, PALETTE, "osD^vP*", strict=False):
-        label = parts.wrapped(group, 20, 2)
+    for (group, name), colour, marker in zip(
+        labels.names(named).items(), PALETTE, "osD^vP*", strict=False
+    ):
+        label = plain(name)
         ax.plot(values[group], places, marker, color=colour, mec="white", ms=7, label=label)
     points = measure == "treated_share" or (measure == "success_rate" and cell.treatment.binary)
-    labels = (
-        f"{parts.wrapped(policy, 26, 1)}\ngap {words.number(100 * gap if points else gap)}"
-        + (" points" if points else "")
-        for policy, gap in (high - low).items()
-    )
-    ax.set_yticks(places, list(labels), fontsize=9)
-    ax.set(title="Each group under each policy", xlabel=parts.axis_label(measure, cell))
-    ax.set_ylim(len(policies) - 0.5, -0.5)
-    ax.locator_params("x", nbins=6)
-    ax.grid(False, axis="y")
-    (parts.in_percent if points else parts.in_thousands)(ax.xaxis)
-    parts.legend(ax, "Group")
-    parts.footnote(
+    names, gaps = labels.names(grid.order["policy"]), (high - low) * (100 if points else 1)
+    unit = " points" if points else ""
+    labels.name_rows(ax, (f"{names[p]}\ngap {words.number(gaps[p])}{unit}" for p in policies), 32)
+    labels.titles(ax, "Each group under each policy", parts.axis_label(measure, cell))
+    ax.locator_params("x", nbins=4)
+    (labels.in_percent if points else labels.in_thousands)(ax.xaxis)
+    labels.legend(ax, "Group")
+    labels.footnote(
         ax,
         parts.selection(grid, held, {"policy": policies}),
-        parts.replicates_note(grid, held, banded=False),
+        parts.means_note(grid, held),
         f"Counted from {grid.start(held)} on." if grid.start(held) else "",
         "The gap is from the lowest group to the highest.",
         "Named: those two in the top row." if named and others else "",
     )
     return ax
-
-
-def equity_size(policies: int) -> tuple[float, float]:
-    return bars_size(2 * min(policies, MOST_ROWS) + 1)

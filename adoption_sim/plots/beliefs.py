@@ -9,8 +9,9 @@ from adoption_sim.belief import Belief
 from adoption_sim.engine import timeline
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, rows, spaced
-from adoption_sim.plots import parts
-from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, ordered_colours, tidy
+from adoption_sim.plots import labels, parts
+from adoption_sim.plots.lettering import plain
+from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, ordered_colours, set_height, tidy
 from adoption_sim.results.tables import Tables
 
 SHOWN = 5  # physicians
@@ -38,10 +39,11 @@ class SampledPhysicians:
         shared = bar and all(
             np.array_equal(own[bar], self.physicians[0][bar]) for own in self.physicians
         )
+        names = labels.names(str(own.id.iloc[0]) for own in self.physicians)
         for own, colour in zip(self.physicians, ordered_colours(len(self.physicians)), strict=True):
             times = self.clock.on_axis(own["period"])
-            name = parts.wrapped(f"Physician {own.id.iloc[0]}", 20) if named else ""
-            parts.draw_line(ax, times, own, measure, name, {"color": colour})
+            name = plain(f"Physician {names[str(own.id.iloc[0])]}") if named else ""
+            parts.draw_line(ax, times, own, measure, {"color": colour, "label": name})
             if bar:
                 first = np.flatnonzero(own["adopted"])[:1]
                 ax.scatter(
@@ -53,7 +55,7 @@ class SampledPhysicians:
             course = self.physicians[0][bar] if shared else []
             label = words.capital(bar) if shared else f"Own {bar}"
             self.level(ax, course, color="black", linestyle="--", linewidth=1, label=label)
-        parts.periods_on_x(ax)
+        labels.periods_on_x(ax)
 
     def level(self, ax: Axes, values: Any, **style: Any) -> None:
         """A value in each period, which is still a line when there is only period 0."""
@@ -71,8 +73,9 @@ def plot_beliefs(result: Tables, ax: Axes | None = None, measure: str | None = N
     parts.check_measure(measure or "belief_mean", ("belief_mean", "exceedance"))
     sample = SampledPhysicians(result)
     both = measure is None and sample.cell.decision.rule == "exceedance"
-    ax = lower = axes_or_new(ax, (7.5, 6.0 if both else 4.4))
+    ax = lower = axes_or_new(ax)
     if both and (space := ax.get_subplotspec()):
+        set_height(ax, 350)
         halves = space.subgridspec(2, 1)
         ax.set_subplotspec(halves[0])
         lower = tidy(ax.figure.add_subplot(halves[1], sharex=ax))
@@ -81,29 +84,29 @@ def plot_beliefs(result: Tables, ax: Axes | None = None, measure: str | None = N
         truth = timeline.truth(sample.cell, timeline.schedule(sample.cell, ()), sample.effect)
         sample.level(ax, truth.effect[0], color=PALETTE[1], linestyle=":", label="True effect")
         scale = words.measure_label("belief_mean", sample.cell)[1]
-        ax.set(title="Single physicians' beliefs", ylabel=f"Belief ({scale})")
-        parts.legend(ax)
+        labels.titles(ax, "Single physicians' beliefs", y=f"Belief ({scale})")
+        labels.legend(ax)
     if measure == "exceedance" or lower is not ax:
         sample.draw(lower, "exceedance", "confidence", named=lower is ax)
-        lower.set(title="How sure each is that it passes the threshold")
+        labels.titles(lower, "How sure each is that it passes the threshold")
         lower.set(ylabel="P(effect > threshold)", ylim=(-0.03, 1.03))
-        parts.legend(lower)
+        labels.legend(lower)
     if lower is not ax:
         ax.set_xlabel("")
     rule = f"The {sample.cell.decision.rule} rule decides. A dot marks first adoption."
-    parts.footnote(lower, sample.note, rule)
+    labels.footnote(lower, sample.note, rule)
     return ax
 
 
 def plot_familiarity(result: Tables, ax: Axes | None = None) -> Axes:
     """The weight χ that single physicians give their updated belief, against the prior."""
-    sample, ax = SampledPhysicians(result), axes_or_new(ax, (7.5, 4.4))
+    sample, ax = SampledPhysicians(result), axes_or_new(ax)
     sample.draw(ax, "familiarity")
-    ax.set(title="Weight on the updated belief, against the prior", ylabel="Familiarity χ")
+    labels.titles(ax, "Weight on the updated belief, against the prior", y="Familiarity χ")
     ax.set_ylim(0, 1.03)
-    parts.legend(ax)
+    labels.legend(ax)
     off = "" if sample.cell.memory.mixes else "memory.familiarity is off, so χ is always 1."
-    parts.footnote(ax, sample.note, off)
+    labels.footnote(ax, sample.note, off)
     return ax
 
 
@@ -130,7 +133,7 @@ def plot_update(
     note: str = "",
 ) -> Axes:
     """The densities of a belief before and after evidence, shaded above the threshold."""
-    ax, binary = axes_or_new(ax, (7.5, 4.2)), prior.outcome_sd is None
+    ax, binary = axes_or_new(ax), prior.outcome_sd is None
     beliefs = {"Prior": prior, "Posterior": posterior}
     # Quantiles put points under even the narrowest peak.
     chances = np.linspace(0.0005, 0.9995, 81)
@@ -156,10 +159,11 @@ def plot_update(
         ax.plot(effects, density, "--" if name == "Prior" else "-", color=colour, label=label)
     if threshold is not None:
         ax.axvline(threshold, color=GREY, linestyle=":", label=f"Threshold {threshold:.4g}")
-    ax.set(title="From prior to posterior", ylabel="Density", ylim=(0, 1.08 * max(peaks)))
-    ax.set_xlabel(f"Effect ({'chance of success' if binary else 'units of outcome'})")
+    scale = "chance of success" if binary else "units of outcome"
+    labels.titles(ax, "From prior to posterior", f"Effect ({scale})", "Density")
+    ax.set_ylim(0, 1.08 * max(peaks))
     ax.margins(x=0.02)
-    parts.legend(ax, labelspacing=1)
+    labels.legend(ax)
     cut = (f"The {name} has no highest density, so it is cut off." for name in unbounded)
-    parts.footnote(ax, note, *cut)
+    labels.footnote(ax, note, *cut)
     return ax

@@ -11,19 +11,22 @@ from matplotlib.collections import LineCollection
 from matplotlib.figure import Figure
 
 from adoption_sim.errors import InputError
-from adoption_sim.findings.words import number
-from adoption_sim.plots.parts import (
-    axis_label,
+from adoption_sim.findings.words import number, setting_name
+from adoption_sim.plots.labels import (
     footnote,
     in_percent,
     legend,
+    name_rows,
+    names,
     periods_on_x,
-    wrapped,
+    titles,
 )
-from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, stacked
+from adoption_sim.plots.lettering import SMALL, plain
+from adoption_sim.plots.parts import axis_label
+from adoption_sim.plots.style import GREY, HEIGHT, PALETTE, WIDTH, axes_or_new, stacked
 from adoption_sim.results.fit import NAMES, Fit, errors
 
-SIZE = (9.0, 4.6)
+SIZE = (WIDTH, HEIGHT)
 LOOKS = {
     "fitted": (PALETTE[0], "-", 2.2),
     "forecast": (PALETTE[1], "-", 2.2),
@@ -58,12 +61,13 @@ def plot_fit(calibration: Fit, ax: Axes | None = None) -> Axes:
 def plot_group_curves(calibration: Fit, ax: Axes | None = None) -> Axes:
     """Every group's observed curve, with the total and those furthest behind it picked out."""
     lag = _lags(calibration)
-    ax, total = axes_or_new(ax, SIZE), calibration.total.dropna(subset="observed")
+    ax, total = axes_or_new(ax), calibration.total.dropna(subset="observed")
     groups = dict(list(calibration.fit.dropna(subset="observed").groupby("group")))
     ax.plot(_times(total), total["observed"], color="black", lw=2.2, label="Total", zorder=4)
-    for name, colour in zip(lag["group"].head(MOST_MARKED), PALETTE, strict=False):
-        rows = groups.pop(name)
-        ax.plot(_times(rows), rows["observed"], color=colour, label=wrapped(name, 26), zorder=3)
+    marked = names(lag["group"].head(MOST_MARKED))
+    for (group, name), colour in zip(marked.items(), PALETTE, strict=False):
+        rows = groups.pop(group)
+        ax.plot(_times(rows), rows["observed"], color=colour, label=plain(name), zorder=3)
     others = [
         np.column_stack([ax.convert_xunits(_times(rows)), rows["observed"]])
         for rows in groups.values()
@@ -77,24 +81,22 @@ def plot_group_curves(calibration: Fit, ax: Axes | None = None) -> Axes:
 def plot_lag(calibration: Fit, ax: Axes | None = None) -> Axes:
     """How far behind the total each group is, the furthest first."""
     lag = _lags(calibration)
-    ax, shown = axes_or_new(ax, SIZE), lag.head(MOST_BARS)
+    ax, shown = axes_or_new(ax), lag.head(MOST_BARS)
     points = shown["points_behind"]
     ax.barh(range(len(shown)), points, color=np.where(points > 0, PALETTE[1], PALETTE[0]))
-    ax.set_yticks(range(len(shown)), [wrapped(name, 36, 1) for name in shown["group"]], fontsize=8)
+    name_rows(ax, names(shown["group"], 26).values(), 14)
     ax.axvline(0, color="black", linewidth=0.8)
     which = (
         f"The {len(shown)} of {len(lag):,} groups furthest" if lag[MOST_BARS:].size else "How far"
     )
-    ax.set(title=f"{which} behind the total", ylim=(len(shown) - 0.4, -0.6))
-    ax.set_xlabel("Percentage points behind, in the last period fitted")
-    ax.grid(False, axis="y")
+    titles(ax, f"{which} behind the total", "Percentage points behind, in the last period fitted")
     return ax
 
 
 def plot_fitted_settings(calibration: Fit, ax: Axes | None = None) -> Axes:
     """Where the ensemble lies within each setting's range."""
     settings = calibration.settings
-    ax = axes_or_new(ax, _size(len(settings)))
+    ax = axes_or_new(ax)
     spread = np.linspace(-0.2, 0.2, len(calibration.ensemble))
     for y, row in enumerate(settings.itertuples()):
         colour = PALETTE[0] if row.identified else PALETTE[1]
@@ -105,17 +107,16 @@ def plot_fitted_settings(calibration: Fit, ax: Axes | None = None) -> Axes:
             ax.plot(members, y + spread, ".", color=colour, ms=3.5, clip_on=False)
         ax.plot(best, y, "D", color="black", ms=6, clip_on=False)
         for x, side, end in ((0, "left", row.range_low), (1, "right", row.range_high)):
-            ax.text(x, y + 0.3, f"{end:g}", ha=side, va="top", fontsize=8, color=GREY)
+            ax.text(x, y + 0.27, f"{end:g}", ha=side, va="top", fontsize=SMALL, color=GREY)
         verdict = "identified" if row.identified else "not identified"
         said = f"{number(row.best)} ({number(row.low)} to {number(row.high)})\n{verdict}"
-        ax.text(1.03, y, said, va="center", fontsize=9)
-    names = [
-        wrapped(row.setting, 36, 2) + ("\n(log scale)" if row.scale == "log" else "")
-        for row in settings.itertuples()
-    ]
-    ax.set_yticks(range(len(names)), names, fontsize=9)
-    ax.set(xlim=(-0.01, 1.01), ylim=(len(names) - 0.4, -0.5), xticks=[])
-    ax.set(title="What the curve says of each setting", xlabel="Place in the range searched")
+        ax.text(1.03, y, said, va="center", fontsize=SMALL)
+    scales = ("\n(log scale)" if scale == "log" else "" for scale in settings["scale"])
+    name_rows(
+        ax, map("".join, zip(map(setting_name, settings["setting"]), scales, strict=True)), 52
+    )
+    titles(ax, "What the curve says of each setting", "Place in the range searched")
+    ax.set(xlim=(-0.01, 1.01), xticks=[])
     ax.grid(False)
     dots = "Dots: the ensemble." if calibration.lag.empty else "These are for the total."
     footnote(ax, "Diamonds: the best fit. Bars: 90% intervals, stretched to reach it.", dots)
@@ -129,20 +130,15 @@ def _place(row: Any, values: Any) -> np.ndarray:
     return (scaled(values) - low) / (high - low)
 
 
-def _size(settings: int) -> tuple[float, float]:
-    return 9.0, 1.4 + 0.7 * settings
-
-
 def figures(calibration: Fit) -> Iterator[tuple[str, Figure]]:
     """Those that a calibration's folder holds, by name."""
     if calibration.total["forecast"].notna().any():
         yield "forecast", stacked(SIZE, partial(plot_forecast, calibration))
     if not calibration.lag.empty:
         plots = (partial(plot, calibration) for plot in (plot_group_curves, plot_lag))
-        yield "lag", stacked((9.0, 8.0), *plots)
+        yield "lag", stacked((WIDTH, 2 * HEIGHT), *plots)
     yield "fit", stacked(SIZE, partial(plot_fit, calibration))
-    size = _size(len(calibration.settings))
-    yield "settings", stacked(size, partial(plot_fitted_settings, calibration))
+    yield "settings", stacked(SIZE, partial(plot_fitted_settings, calibration))
 
 
 def _lags(calibration: Fit) -> pd.DataFrame:
@@ -156,7 +152,7 @@ def _times(rows: pd.DataFrame) -> Any:
 
 
 def _observations(calibration: Fit, ax: Axes | None) -> Axes:
-    ax, seen = axes_or_new(ax, SIZE), calibration.total.dropna(subset="observed")
+    ax, seen = axes_or_new(ax), calibration.total.dropna(subset="observed")
     size = 4.5 if len(seen) < 60 else 2.5
     for label, rows, style in (
         ("Observed", seen[~seen["held_out"] & ~seen["outlier"]], {}),
@@ -195,8 +191,8 @@ def _band(ax: Axes, rows: pd.DataFrame, name: str, colour: str, alpha: float, la
 def _finished(ax: Axes, calibration: Fit, title: str) -> Axes:
     periods_on_x(ax)
     top = min(ax.get_ylim()[1], 1.02)
-    ax.set(title=title, ylim=(-0.02 * top, top))
-    ax.set_ylabel(axis_label(calibration.measure, calibration.best))
+    ax.set_ylim(-0.02 * top, top)
+    titles(ax, title, y=axis_label(calibration.measure, calibration.best))
     in_percent(ax.yaxis)
     legend(ax)
     return ax

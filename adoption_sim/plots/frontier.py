@@ -9,8 +9,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from adoption_sim.findings import words
-from adoption_sim.plots.parts import footnote, in_thousands, wrapped
-from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, stacked
+from adoption_sim.plots.labels import footnote, in_thousands, titles
+from adoption_sim.plots.style import GREY, PALETTE, WIDTH, axes_or_new, stacked
 from adoption_sim.results.choice import margin
 from adoption_sim.scenario import Scenario
 
@@ -31,7 +31,7 @@ def plot_frontier(study: Frontier, ax: Axes | None = None) -> Axes:
     table, ax, replicates = study.frontier, axes_or_new(ax), study.scenario.replicates
     errors = margin(table["net_benefit_se"], replicates) if replicates > 1 else None
     ax.errorbar(table["budget"], table["net_benefit"], errors, fmt="o-", color=PALETTE[0])
-    ax.set_title(f"The best net benefit within each budget\nPolicy: {wrapped(study.policy, 50, 1)}")
+    titles(ax, f"The best net benefit within each budget\nPolicy: {study.policy}")
     _finish(ax, table, "Net benefit over no policy (money)")
     in_thousands(ax.yaxis)
     footnote(
@@ -50,7 +50,7 @@ def plot_marginal_benefit(study: Frontier, ax: Axes | None = None) -> Axes:
     bars = ax.bar(table["budget"] - steps / 2, rates, 0.96 * steps, color=PALETTE[5])
     ax.bar_label(bars, [words.number(rate, 2) for rate in rates], padding=2, fontsize=9)
     ax.margins(y=0.12)
-    ax.set_title("What each further unit of budget buys")
+    titles(ax, "What each further unit of budget buys")
     _finish(ax, table, "Net benefit for each unit")
     footnote(ax, "The spending is already taken off, so anything above 0 is worth paying for.")
     return ax
@@ -68,4 +68,4 @@ def _finish(ax: Axes, table: pd.DataFrame, label: str) -> None:
 
 def frontier_figure(study: Frontier) -> Figure:
     plots = (partial(plot, study) for plot in (plot_frontier, plot_marginal_benefit))
-    return stacked((7.5, 7.6), *plots)
+    return stacked((WIDTH, 7.0), *plots)

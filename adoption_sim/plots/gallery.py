@@ -10,8 +10,8 @@ from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.equity import has_groups
 from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.findings.information import has_doubts
-from adoption_sim.plots import appraisal, beliefs, curves, policies, sweep
-from adoption_sim.plots.style import stacked
+from adoption_sim.plots import appraisal, beliefs, curves, parts, policies, sweep
+from adoption_sim.plots.style import HEIGHT, WIDTH, stacked
 from adoption_sim.results.tables import Tables
 
 # Every figure that a run can have, with its caption.
@@ -26,6 +26,7 @@ FIGURES = {
     "treated-share": "The share of each {period}'s patients who get the treatment.",
     "adoption": "The share of physicians who have ever been convinced.",
     "use": "The share of physicians who are using the treatment, which can fall.",
+    "final-treated-share": "The share of patients who get the treatment at the end.",
     "final-adoption": "How far adoption has gone by the end.",
     "time-to-half": "How long it takes for half of physicians to adopt.",
     "groups": "Use in each group of physicians.",
@@ -35,16 +36,24 @@ FIGURES = {
     "prior-to-posterior": "One physician's belief, before and after the run.",
     "familiarity": "How far each physician acts on the updated belief rather than the prior.",
 }
+MOST_PLOTS = 3  # in one figure, so that it fits a page
+SINGLE = (policies.plot_comparison, curves.plot_curves)
 
 
 class Exhibit:
-    def __init__(self, name: str, plot: Callable, size: tuple = (7.5, 4.4), **terms: str) -> None:
-        """`terms` fill the gaps in its caption."""
-        self.name, self.plot, self.size = name, plot, size
+    def __init__(self, name: str, *plots: Callable, **terms: str) -> None:
+        """The plots go one under another. `terms` fill the gaps in its caption."""
+        self.name, self.plots = name, plots[:MOST_PLOTS]
         self.caption = FIGURES[name].format(**terms)
 
-    def draw(self, result: Tables) -> Figure:
-        return stacked(self.size, partial(self.plot, result))
+    @property
+    def fits_a_phone(self) -> bool:
+        """Panels side by side do not."""
+        return not self.plots[1:] and getattr(self.plots[0], "func", self.plots[0]) in SINGLE
+
+    def draw(self, result: Tables, width: float = WIDTH) -> Figure:
+        height = 2.7 * len(self.plots) if self.plots[1:] else HEIGHT if width == WIDTH else 3.4
+        return stacked((width, height), *(partial(plot, result) for plot in self.plots))
 
 
 def exhibits(result: Tables) -> list[Exhibit]:
@@ -57,53 +66,68 @@ def exhibits(result: Tables) -> list[Exhibit]:
 def _of_policies(grid: Grid) -> Iterator[Exhibit]:
     choice = Choice(grid)
     gain = "net benefit" if choice.measure == "net_benefit" else f"extra {words.gains(choice.cell)}"
-    size = sweep.bars_size(min(len(choice.table), policies.MOST_ROWS) + 4)
-    yield Exhibit("comparison", policies.plot_comparison, size, gain=gain)
+    yield Exhibit("comparison", policies.plot_comparison, gain=gain)
     if choice.cell.economics:
-        yield Exhibit("cost-effectiveness", appraisal.plot_cost_effectiveness, (7.5, 5.0))
+        yield Exhibit("cost-effectiveness", appraisal.plot_cost_effectiveness)
     if grid.effect_key or grid.uncertain:
         yield Exhibit("benefit-by-effect", policies.plot_net_benefit, gain=gain)
-    if others := [k for k in (*choice.deciding, *grid.free_settings) if k != grid.effect_key]:
-        key = others[0]
-        plot = partial(policies.plot_net_benefit, by=key, where=choice.where_it_changes(key))
-        yield Exhibit("benefit-by-setting", plot, gain=gain, setting=words.setting(key))
+    if keys := [k for k in (*choice.deciding, *grid.free_settings) if k != grid.effect_key]:
+        keys = list(dict.fromkeys(keys))[:MOST_PLOTS]
+        plots = (partial(policies.plot_net_benefit, by=key) for key in keys)
+        setting = words.listed(map(words.setting, keys))
+        yield Exhibit("benefit-by-setting", *plots, gain=gain, setting=setting)
     curve = rows(grid.tables.acceptability, choice.at)
     if len(curve) and curve["p_best"].notna().all() and curve["value_per_success"].any():
         yield Exhibit("acceptability", appraisal.plot_acceptability)
     if has_doubts(grid):
-        count = len(rows(grid.tables.partial_information, choice.at))
-        yield Exhibit("doubts", appraisal.plot_doubts, appraisal.doubts_size(count))
+        yield Exhibit("doubts", appraisal.plot_doubts)
     if has_groups(grid):
-        yield Exhibit("equity", appraisal.plot_equity, appraisal.equity_size(len(choice.table)))
+        yield Exhibit("equity", appraisal.plot_equity)
 
 
 def _of_adoption(grid: Grid) -> Iterator[Exhibit]:
-    result, (panels, shape) = grid.tables, curves.panel_layout(grid)
-    plot, size = curves.plot_curves, (7.5, 4.4)
-    if panels:
-        plot, size = curves.plot_curve_panels, curves.panels_size(shape)  # type: ignore
+    result = grid.tables
+    plot = curves.plot_curve_panels if grid.free[1:] else curves.plot_curves
     if patients.matter(grid):
         treated = partial(plot, measure="treated_share")
-        yield Exhibit("treated-share", treated, size, period=grid.clock.unit)
-    yield Exhibit("adoption", plot, size)
+        yield Exhibit("treated-share", treated, period=grid.clock.unit)
+    yield Exhibit("adoption", plot)
     gap = (result.summary["adopted_end"] - result.summary["using_end"]).abs().max()
     if gap > 0.1 or "reversal" in result.summary or not grid.free_settings:
-        yield Exhibit("use", partial(plot, measure="using"), size)
+        yield Exhibit("use", partial(plot, measure="using"))
     if grid.free_settings:
-        yield Exhibit("final-adoption", sweep.plot_heat_map)
-        yield Exhibit("time-to-half", partial(sweep.plot_heat_map, measure="t50"))
+        if patients.matter(grid) and grid.free_settings[1:]:
+            yield Exhibit("final-treated-share", *_heat_maps(grid, "treated_share_end"))
+        yield Exhibit("final-adoption", *_heat_maps(grid, "adopted_end"))
+        yield Exhibit("time-to-half", *_heat_maps(grid, "t50", extremes_of="adopted_end"))
     if not result.groups.empty:
         yield Exhibit("groups", curves.plot_groups)
     if not result.practices.empty:
         yield Exhibit("practices", curves.plot_practices)
     if (result.summary["adopted_end"] < 1).any():
-        yield Exhibit("reasons", sweep.plot_reasons, sweep.reasons_size(grid))
+        yield Exhibit("reasons", sweep.plot_reasons)
+
+
+def _heat_maps(grid: Grid, measure: str, extremes_of: str | None = None) -> Iterator[Callable]:
+    """A map for each policy whose own settings are swept. Or else one through each cell that the
+    findings name: the scenario's own, the lowest and the highest.
+    """
+    plot, keys = partial(sweep.plot_heat_map, measure=measure), grid.free_settings
+    owners = {key: parts.owner(grid, key) for key in keys}
+    if any(owners.values()):
+        for owner in dict.fromkeys(owners.values()):
+            own = [key for key in keys if owners[key] == owner]
+            yield partial(plot, x=own[0], y=own[1] if own[1:] else None)
+        return
+    shares = rows(grid.tables.summary, {"policy": grid.reference["policy"]})[extremes_of or measure]
+    cells = (grid.reference, grid.at_row(shares.idxmin()), grid.at_row(shares.idxmax()))
+    for levels in dict.fromkeys(tuple(cell[key] for key in keys[2:]) for cell in cells):
+        yield partial(plot, where=dict(zip(keys[2:], levels, strict=True)))
 
 
 def _of_physicians(result: Tables) -> Iterator[Exhibit]:
     cell = beliefs.SampledPhysicians(result).cell
-    size = (7.5, 6.0 if cell.decision.rule == "exceedance" else 4.4)
-    yield Exhibit("beliefs", beliefs.plot_beliefs, size)
+    yield Exhibit("beliefs", beliefs.plot_beliefs)
     yield Exhibit("prior-to-posterior", beliefs.plot_learning)
     if cell.memory.mixes:
         yield Exhibit("familiarity", beliefs.plot_familiarity)

@@ -6,7 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, plain, stacked
+from adoption_sim.plots import labels
+from adoption_sim.plots.lettering import SMALL, plain
+from adoption_sim.plots.style import GREY, PALETTE, WIDTH, axes_or_new, stacked
 from adoption_sim.results.studies import FittedPanel
 
 NAMED_UP_TO = 25
@@ -34,14 +36,16 @@ def plot_judgements(panel: FittedPanel, ax: Axes | None = None, scale: str | Non
         demands = stated.settings["threshold"][order]
         ax.plot(ranks, demands, "x", color=PALETTE[1], markersize=size, label="Demand (threshold)")
     if count <= NAMED_UP_TO:
-        ax.set_xticks(ranks, [_short(stated.ids[row]) for row in order], rotation=90)
+        ids = labels.names((stated.ids[row] for row in order), 16).values()
+        ax.set_xticks(ranks, list(map(plain, ids)), rotation=90, fontsize=SMALL)
     drawn = f" ({len(ranks)} evenly spaced ones are drawn)" if len(ranks) < count else ""
-    ax.set(
-        title=f"What {count:,} clinician{'s expect' if count > 1 else ' expects'}",
-        xlabel=f"Clinicians, ordered by median{drawn}",
-        ylabel=scale or _scale(panel),
+    labels.titles(
+        ax,
+        f"What {count:,} clinician{'s expect' if count > 1 else ' expects'}",
+        f"Clinicians, ordered by median{drawn}",
+        scale or _scale(panel),
     )
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    labels.legend(ax)
     return ax
 
 
@@ -54,26 +58,23 @@ def plot_landmarks(panel: FittedPanel, ax: Axes | None = None, scale: str | None
         effects = np.linspace(*belief.interval(0.9995), 400)
         density = belief.pdf(effects)
         tops.append(density[20:-20].max())  # a Beta can be infinite at its ends
-        label = f"{label} ({_short(who)})" if who else label
+        label = plain(f"{label} ({labels.names([who])[who]})") if who else label
         ax.plot(effects, density, line, color=colour, label=label)
-    ax.set(
-        title=f"Fitted priors: {panel.disagreeing_pairs:,} of {panel.pairs:,} pairs of clinicians"
-        "\nhave 95% intervals that do not overlap",
-        xlabel=scale or _scale(panel),
-        ylabel="Probability density",
-        ylim=(0, 1.15 * max(tops)),
+    labels.titles(
+        ax,
+        f"Fitted priors: {panel.disagreeing_pairs:,} of {panel.pairs:,} pairs of clinicians"
+        " have 95% intervals that do not overlap",
+        scale or _scale(panel),
+        "Probability density",
     )
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    ax.set_ylim(0, 1.15 * max(tops))
+    labels.legend(ax)
     return ax
 
 
 def panel_figure(panel: FittedPanel, scale: str | None = None) -> Figure:
     plots = (plot_judgements, plot_landmarks)
-    return stacked((9.5, 7.5), *(partial(plot, panel, scale=scale) for plot in plots))
-
-
-def _short(name: str) -> str:
-    return plain(name if len(name) <= 16 else f"{name[:15]}…")
+    return stacked((WIDTH, 7.5), *(partial(plot, panel, scale=scale) for plot in plots))
 
 
 def _scale(panel: FittedPanel) -> str:

@@ -1,33 +1,28 @@
-"""What the plots of a run share: choosing lines, labels, legends and the note of what is shown."""
+"""What the plots of a run share: choosing cells, lines and bands, and saying what was chosen."""
 
-import textwrap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from matplotlib.axes import Axes
-from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
-from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, rows, spaced
-from adoption_sim.plots.style import GREY, LEGEND, PALETTE, ordered_colours, plain
+from adoption_sim.plots.style import PALETTE, ordered_colours
+from adoption_sim.results.choice import margin
 from adoption_sim.scenario import NO_POLICY, Scenario
+from adoption_sim.scenario.keys import canonical
 
 MOST_ORDERED, MOST_NAMED = 8, 13  # lines that can be told apart
-BANDS = "Lines: means over replicates. Bands: 5th to 95th percentiles of replicates."
-DATES = ["%Y", "%b\n%Y", *["%d\n%b\n%Y"] * 4]  # for ticks that are years, months or days apart
+DASHES = ("-", "--", ":", "-.")
+BANDS = {
+    "spread": "Bands: 5th to 95th percentiles of replicates.",
+    "mean": "Bands: 95% Monte Carlo intervals of those means.",
+    "none": "",
+}
 Style = dict[str, Any]
-
-
-def wrapped(text: object, width: int, lines: int = 3) -> str:
-    """A user's text, wrapped so that it cannot squeeze the data out of the figure."""
-    found = textwrap.wrap(str(text), width)
-    if len(found) > lines:
-        found = [*found[: lines - 1], words.shortened(" ".join(found[lines - 1 :]), width)]
-    return plain("\n".join(found))
 
 
 def styles(names: Sequence[Any], ordered: bool = False) -> dict[Any, Style]:
@@ -37,22 +32,49 @@ def styles(names: Sequence[Any], ordered: bool = False) -> dict[Any, Style]:
         return {name: {"color": shade} for name, shade in zip(names, shades, strict=True)}
     found: dict[Any, Style] = {NO_POLICY: {"color": "black" if names[1:] else PALETTE[0]}}
     for place, name in enumerate(name for name in names if name != NO_POLICY):
-        found[name] = {"color": PALETTE[place % 6], "linestyle": ("-", "--", ":")[place // 6 % 3]}
+        found[name] = {"color": PALETTE[place % 6], "linestyle": DASHES[place // 6 % len(DASHES)]}
     return found
+
+
+def thinned(grid: Grid, key: str, most: int) -> list[Any]:
+    """At most so many of a key's values, evenly spaced, with the one that the findings describe."""
+    levels = grid.levels[key]
+    places, own = spaced(range(len(levels)), most), levels.index(grid.reference[key])
+    if own not in places:
+        places[places.index(min(places[1:-1] or places, key=lambda p: abs(p - own)))] = own
+    return [levels[place] for place in sorted(places)]
 
 
 def lines_of(grid: Grid, key: str) -> dict[Any, Style]:
     """The values of a key to draw as lines. A policy keeps its colour from figure to figure."""
     ordered = grid.numeric(key)
-    shown = spaced(grid.levels[key], MOST_ORDERED if ordered else MOST_NAMED)
+    shown = thinned(grid, key, MOST_ORDERED if ordered else MOST_NAMED)
     steady = not ordered and len(grid.order[key]) <= MOST_NAMED
     found = styles(grid.order[key] if steady else shown, ordered)
     return {level: found[level] for level in shown}
 
 
+def owner(grid: Grid, key: str | None) -> str | None:
+    """The policy, if any, whose own setting this is. It changes nothing under any other."""
+    scenario = grid.tables.scenario
+    if not key or not key.startswith("policies."):
+        return None
+    return scenario.policies[int(canonical(scenario.stated(), key).split(".")[1])].name
+
+
+def held(grid: Grid, *varied: str) -> dict[str, Any]:
+    """One value for each key but these. A policy's own setting is shown under that policy."""
+    at = grid.held(*varied)
+    owners = [name for key in varied if (name := owner(grid, key)) in grid.levels["policy"]]
+    return at | {"policy": owners[0]} if owners and "policy" in at else at
+
+
 def selection(grid: Grid, held: Mapping[str, Any], shown: Mapping[str, Sequence[Any]] = {}) -> str:
     """Which of the study's cells and policies a figure shows."""
-    said = [f"Shown for {words.place(at)}."] if (at := grid.varying(held)) else []
+    at = grid.varying(held)
+    if "policy" in at:
+        at = {key: level for key, level in at.items() if owner(grid, key) in (None, at["policy"])}
+    said = [f"Shown for {words.place(at)}."] if at else []
     for key, levels in shown.items():
         if len(levels) < (count := len(grid.order[key])):
             things = "policies" if key == "policy" else f"values of {words.setting(key)}"
@@ -60,26 +82,55 @@ def selection(grid: Grid, held: Mapping[str, Any], shown: Mapping[str, Sequence[
     return " ".join(said)
 
 
-def replicates_note(grid: Grid, at: Mapping[str, Any], banded: bool = True) -> str:
-    counts = [grid.tables.scenario.replicates]
-    if "replicates" in grid.order:
-        counts = rows(grid.tables.summary, at)["replicates"].tolist()
-    if max(counts) == 1:
-        return "One replicate, so its uncertainty is not shown."
-    return BANDS if banded else "Means over replicates."
+def with_bands(
+    grid: Grid, table: pd.DataFrame, measure: str, bands: str, crowded: bool = False
+) -> tuple[pd.DataFrame, str]:
+    """The table with the `low` and `high` of each row's band, if any, and a note of what it is.
+
+    "auto" is the spread, unless that would be `crowded`.
+    """
+    if bands not in (choices := ["auto", *BANDS]):
+        raise InputError(f"bands: {bands!r} is not a kind of band. {suggest(bands, choices)}")
+    replicates = table.get("replicates", grid.tables.scenario.replicates)
+    if np.max(replicates) == 1:
+        return table, "One replicate, so its uncertainty is not shown."
+    has = {"spread": f"{measure}_low" in table, "mean": f"{measure}_se" in table, "none": True}
+    kinds = [kind for kind in BANDS if has[kind]]
+    said = "Lines: means over replicates."
+    if bands == "auto":
+        bands = kinds[1] if crowded and has["spread"] else kinds[0]
+        said += (
+            " Bands of their spread would hide one another." if crowded and has["spread"] else ""
+        )
+    if bands not in kinds:
+        raise InputError(
+            f"bands: these results have no {bands!r} band for {measure}. "
+            f"Choose {words.listed(map(repr, kinds), joiner='or')}."
+        )
+    if bands == "spread":
+        table = table.assign(low=table[f"{measure}_low"], high=table[f"{measure}_high"])
+    elif bands == "mean":
+        error = margin(table[f"{measure}_se"], replicates)
+        table = table.assign(low=table[measure] - error, high=table[measure] + error)
+    return table, f"{said} {BANDS[bands]}".strip()
+
+
+def means_note(grid: Grid, at: Mapping[str, Any]) -> str:
+    counts = rows(grid.tables.summary, at).get("replicates", grid.tables.scenario.replicates)
+    alone = np.max(counts) == 1
+    return "One replicate, so its uncertainty is not shown." if alone else "Means over replicates."
 
 
 def some_replicates(shown: int, count: int) -> str:
     return "replicates" if shown == count else f"{shown} of the {count:,} replicates"
 
 
-def draw_line(
-    ax: Axes, x: Any, table: pd.DataFrame, measure: str, label: str, style: Style
-) -> None:
+def draw_line(ax: Axes, x: Any, table: pd.DataFrame, measure: str, style: Style) -> None:
+    """With its band, if the table has come through `with_bands`."""
     lone: Style = {"marker": "o"} if len(table) == 1 else {}
-    ax.plot(x, table[measure].to_numpy(), label=label, **style | lone)
-    if f"{measure}_low" in table:
-        low, high = (table[f"{measure}_{end}"].to_numpy() for end in ("low", "high"))
+    ax.plot(x, table[measure].to_numpy(), **style | lone)
+    if "low" in table:
+        low, high = table["low"].to_numpy(), table["high"].to_numpy()
         if len(table) == 1:
             ax.vlines(x, low, high, color=style["color"], alpha=0.3, linewidth=6)
         else:
@@ -89,61 +140,6 @@ def draw_line(
 def axis_label(measure: str, cell: Scenario) -> str:
     name, unit = words.measure_label(measure, cell)
     return f"{name} ({unit})" if unit else name
-
-
-def scale_y(ax: Axes, measure: str) -> None:
-    if words.is_share(measure):
-        ax.set(ylim=(-0.02, 1.02), yticks=np.linspace(0, 1, 5))
-        in_percent(ax.yaxis)
-
-
-def in_percent(axis: Any) -> None:
-    axis.set_major_formatter(lambda share, _: f"{round(100 * share, 8):g}%")
-
-
-def in_thousands(axis: Any) -> None:
-    """As 250k or 1.5M, where a multiplier in the corner would be missed."""
-    if np.abs(axis.get_view_interval()).max() >= 10_000:
-        axis.set_major_formatter(EngFormatter(sep=""))
-
-
-def name_ticks(axis: Any, levels: Sequence[Any]) -> None:
-    """For values drawn at 0, 1, 2 and so on."""
-    across = axis.axis_name == "x"
-    names = [words.value(level) for level in levels]
-    ticks = spaced(range(len(names)), 9 if across else 14)
-    slanted = across and max(map(len, names), default=0) * len(ticks) > 56
-    style = {"rotation": 30, "ha": "right", "rotation_mode": "anchor"} if slanted else {}
-    axis.set_ticks(ticks, [wrapped(names[tick], 22, 2) for tick in ticks], fontsize=9, **style)
-
-
-def periods_on_x(ax: Axes) -> None:
-    """By their dates, if dates are what has been drawn."""
-    if isinstance(ax.xaxis.get_major_locator(), AutoDateLocator):
-        ax.set_xlabel("Date")
-        ax.xaxis.set_major_locator(ticks := AutoDateLocator(minticks=2, maxticks=6))
-        names = ConciseDateFormatter(ticks, formats=DATES, zero_formats=DATES, show_offset=False)
-        ax.xaxis.set_major_formatter(names)
-    else:
-        ax.set_xlabel("Period")
-        ax.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1, steps=[1, 2, 5, 10]))
-    ax.margins(x=0.01)
-
-
-def legend(ax: Axes, title: str = "", **options: Any) -> None:
-    """Beside the data, never over it."""
-    options |= {"loc": "upper left", "bbox_to_anchor": (1.01, 1), "borderaxespad": 0}
-    ax.legend(title=wrapped(title, 20) or None, **LEGEND, **options)
-
-
-def footnote(ax: Axes, *sentences: str) -> None:
-    """Under the x label, so that it survives a change of title."""
-    inches = ax.get_position().width * ax.figure.bbox.width / ax.figure.dpi
-    ax.annotate(
-        wrapped(" ".join(filter(None, sentences)), max(int(15 * inches), 30), 8), (0, 0),
-        xytext=(0, -6), xycoords=("axes fraction", ax.xaxis.label), textcoords="offset points",
-        va="top", fontsize=8, color=GREY, annotation_clip=False,
-    )  # fmt: skip
 
 
 def check_measure(measure: str, known: Iterable[str]) -> None:

@@ -7,16 +7,20 @@ from matplotlib.axes import Axes
 from adoption_sim.errors import InputError
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, Where, in_order, rows, spaced
-from adoption_sim.plots import parts
+from adoption_sim.plots import labels, parts
+from adoption_sim.plots.lettering import plain
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new
-from adoption_sim.plots.sweep import bars_size
-from adoption_sim.results.choice import criterion, margin
+from adoption_sim.results.choice import criterion
 from adoption_sim.results.information import FEWEST, given_effect
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import NO_POLICY
 
 MOST_ROWS, MOST_DOTS = 30, 300
 MEASURES = ("net_benefit", "extra_successes")
+BARS: dict[str, parts.Style] = {
+    "spread": {"color": GREY, "linewidth": 1, "label": "90% of replicates"},
+    "mean": {"color": PALETTE[5], "linewidth": 7, "label": "95% Monte Carlo interval of the mean"},
+}
 
 
 def compared(result: Tables, where: Where) -> Grid:
@@ -32,53 +36,54 @@ def _measure(measure: str | None, comparison: pd.DataFrame) -> str:
     return measure
 
 
-def policy_label(policy: str, comparison: pd.DataFrame, width: int = 20, lines: int = 3) -> str:
-    within = rows(comparison, {"policy": policy})["within_budget"]
-    flag = "" if within.all() else "\n(over budget in part)" if within.any() else "\n(over budget)"
-    return parts.wrapped(policy, width, lines) + flag
+def policy_names(grid: Grid, comparison: pd.DataFrame) -> dict[str, str]:
+    """A label for each policy in these rows, which says if it is over budget."""
+    names, within = (
+        labels.names(grid.order["policy"]),
+        comparison.groupby("policy")["within_budget"],
+    )
+    flags = {1: "", 0: "\n(over budget)"}
+    return {
+        policy: names[policy] + flags.get(share, "\n(over budget in part)")
+        for policy, share in within.mean().items()
+    }
 
 
 def plot_comparison(
-    result: Tables, measure: str | None = None, ax: Axes | None = None, where: Where = None
+    result: Tables,
+    measure: str | None = None,
+    ax: Axes | None = None,
+    where: Where = None,
+    bands: str = "auto",
 ) -> Axes:
     """Each policy's paired difference from no policy in one cell, the largest first.
 
-    `measure` is "net_benefit", the default with [economics], or "extra_successes".
+    `measure` is "net_benefit", the default with [economics], or "extra_successes". `bands` is
+    as for `plot_curves`, except that "auto" draws both the spread and the interval of the mean.
     """
     grid = compared(result, where)
     held = grid.held("policy")
     table = rows(result.comparison, held | {"policy": grid.levels["policy"]})
     measure, cell = _measure(measure, table), grid.cell(held)
     table = table.sort_values(measure, ascending=False, kind="stable").head(MOST_ROWS)
-    ax, places = axes_or_new(ax, bars_size(len(table) + 4)), np.arange(len(table))
-    mean, low, high, error = (
-        table[f"{measure}{part}"].to_numpy() for part in ("", "_low", "_high", "_se")
-    )
+    ax, places = axes_or_new(ax), np.arange(len(table))
     ax.axvline(0, color="black", linewidth=0.8)
-    if cell.replicates > 1:
-        ax.hlines(places, low, high, color=GREY, linewidth=1, label="90% of replicates")
-        error = margin(error, cell.replicates)
-        label = "95% interval\nof the mean"
-        ax.hlines(places, mean - error, mean + error, color=PALETTE[5], linewidth=7, label=label)
+    for kind in BARS if bands == "auto" else [bands]:
+        if "low" in (ends := parts.with_bands(grid, table, measure, kind)[0]):
+            ax.hlines(places, ends["low"], ends["high"], **BARS[kind])
+    mean = table[measure].to_numpy()
     within = table["within_budget"].to_numpy()
     ax.plot(mean[within], places[within], "o", color="black", markersize=4, label="Mean")
     ax.plot(mean[~within], places[~within], "o", color="black", markersize=4, mfc="white")
-    ax.set_yticks(
-        places, [policy_label(name, table, 26, 2) for name in table["policy"]], fontsize=9
-    )
-    ax.set(title="Each policy against no policy", xlabel=parts.axis_label(measure, cell))
-    ax.set_ylim(len(table) - 0.5, -0.5)
-    ax.locator_params("x", nbins=5)
-    ax.grid(False, axis="y")
-    parts.in_thousands(ax.xaxis)
-    parts.legend(ax)
-    parts.footnote(
+    labels.name_rows(ax, map(policy_names(grid, table).__getitem__, table["policy"]), 26)
+    labels.titles(ax, "Each policy against no policy", parts.axis_label(measure, cell))
+    ax.locator_params("x", nbins=4)
+    labels.in_thousands(ax.xaxis)
+    labels.legend(ax)
+    labels.footnote(
         ax,
         parts.selection(grid, held, {"policy": table["policy"].tolist()}),
         f"From {words.counted(cell.replicates, 'replicate')}, with the same luck for each policy.",
-        "The thick bar is Monte Carlo error; the thin line, 5th to 95th percentiles."
-        if cell.replicates > 1
-        else "",
     )
     return ax
 
@@ -89,10 +94,12 @@ def plot_net_benefit(
     ax: Axes | None = None,
     where: Where = None,
     by: str | None = None,
+    bands: str = "auto",
 ) -> Axes:
     """Each policy's net benefit against the true effect, whether that is swept or uncertain.
 
     `by` names another swept key to draw it against. With no [economics], extra successes are drawn.
+    `bands` is as for `plot_curves`, and applies where the key is swept.
     """
     grid = compared(result, where)
     by = grid.known(by) if by else grid.effect_key
@@ -107,12 +114,16 @@ def plot_net_benefit(
             "There is only one true effect here. Sweep treatment.effect, give it a mean and an sd, "
             "or name another swept key with `by`."
         )
-    ax = axes_or_new(ax, (7.5, 4.6))
+    ax = axes_or_new(ax)
+    names = {policy: plain(name) for policy, name in policy_names(grid, table).items()}
+    lines = {policy: style | {"label": names[policy]} for policy, style in lines.items()}
     if by:
+        low, high = table[f"{measure}_low"], table[f"{measure}_high"]
+        crowded = len(lines) > 2 and (high - low).mean() * len(lines) > high.max() - low.min()
+        table, how = parts.with_bands(grid, table, measure, bands, crowded)
         _against_setting(ax, grid, table, measure, by, lines)
-        how = parts.replicates_note(grid, held | shown)
     else:
-        how = _against_draws(ax, rows(result.runs, held), table, measure, lines)
+        how = _against_draws(ax, rows(result.runs, held), measure, lines)
         if any(not key.startswith("treatment.effect") for key in grid.drawn(held)):
             how += " Other settings vary between the dots too, as luck does."
     on_effect = by in (None, *words.EFFECT_KEYS)
@@ -125,11 +136,10 @@ def plot_net_benefit(
     x = parts.axis_label("effect", cell) if by in (None, "treatment.effect") else x
     subject = "Net benefit" if measure == "net_benefit" else f"Extra {words.gains(cell)}"
     title = f"{subject} against {'the true effect' if on_effect else words.setting(by or '')}"
-    ax.set(title=parts.wrapped(title, 56, 2), xlabel=parts.wrapped(x, 60, 2))
-    ax.set_ylabel(parts.axis_label(measure, cell))
-    parts.in_thousands(ax.yaxis)
-    parts.legend(ax)
-    parts.footnote(ax, parts.selection(grid, held, shown), how)
+    labels.titles(ax, title, x, parts.axis_label(measure, cell))
+    labels.in_thousands(ax.yaxis)
+    labels.legend(ax)
+    labels.footnote(ax, parts.selection(grid, held, shown), how)
     return ax
 
 
@@ -139,31 +149,29 @@ def _against_setting(
     levels = grid.levels[by]
     ordered = grid.numeric(by) and np.isfinite(levels).all()
     for place, (policy, style) in enumerate(lines.items()):
-        own, label = (
-            in_order(rows(table, {"policy": policy}), {by: levels}),
-            policy_label(policy, table),
-        )
+        own = in_order(rows(table, {"policy": policy}), {by: levels})
         if ordered:
             dots = {"marker": "o", "markersize": 3} if 1 < len(levels) <= 20 else {}
-            parts.draw_line(ax, levels, own, measure, label, style | dots)
+            parts.draw_line(ax, levels, own, measure, style | dots)
         else:  # names have no order, so nothing joins them
             x = np.arange(len(levels)) + 0.6 * ((place + 0.5) / len(lines) - 0.5)
-            low, high = own[f"{measure}_low"], own[f"{measure}_high"]
-            ax.vlines(x, low, high, color=style["color"], alpha=0.3, linewidth=4)
-            ax.plot(x, own[measure], "os^"[place // 7], color=style["color"], label=label)
+            if "low" in own:
+                ax.vlines(x, own["low"], own["high"], color=style["color"], alpha=0.3, linewidth=4)
+            marks: parts.Style = {"linestyle": "", "marker": "os^"[place // 7]}
+            ax.plot(x, own[measure], **style | marks)
     if not ordered:
-        parts.name_ticks(ax.xaxis, levels)
+        labels.name_ticks(ax.xaxis, levels)
 
 
 def _against_draws(
-    ax: Axes, runs: pd.DataFrame, table: pd.DataFrame, measure: str, lines: dict[str, parts.Style]
+    ax: Axes, runs: pd.DataFrame, measure: str, lines: dict[str, parts.Style]
 ) -> str:
     for policy, style in lines.items():
         own = rows(runs, {"policy": policy})
         effect, seen = own["effect"].to_numpy(), own[measure].to_numpy()
         expected = given_effect(effect, seen[None])[0]
         order = np.argsort(effect)[:: 1 + len(effect) // 2000]
-        ax.plot(effect[order], expected[order], label=policy_label(policy, table), **style)
+        ax.plot(effect[order], expected[order], **style)
         some = spaced(range(len(effect)), MOST_DOTS)  # the first would be one member's
         if policy != NO_POLICY or len(effect) < FEWEST:
             dots = effect[some], seen[some]

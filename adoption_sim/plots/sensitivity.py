@@ -7,8 +7,9 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from adoption_sim.findings import words
-from adoption_sim.plots.parts import check_measure, footnote, legend, wrapped
-from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, stacked
+from adoption_sim.plots.labels import footnote, legend, name_rows, titles
+from adoption_sim.plots.parts import check_measure
+from adoption_sim.plots.style import GREY, HEIGHT, PALETTE, WIDTH, axes_or_new, stacked
 from adoption_sim.results.studies import SobolIndices
 
 BARS = {"first_order": ("Alone (first order)", -0.19), "total": ("With others (total)", 0.19)}
@@ -21,7 +22,7 @@ def plot_sensitivity(
     measure = measure or study.measures[0]
     check_measure(measure, study.measures)
     table = study.indices[study.indices["measure"] == measure]
-    ax, places = axes_or_new(ax, _size(study)), np.arange(len(table))
+    ax, places = axes_or_new(ax), np.arange(len(table))
     for (index, (label, shift)), colour in zip(BARS.items(), PALETTE[5::-5], strict=True):
         margins = table[f"{index}_high"] - table[index]
         ax.barh(places + shift, table[index], 0.36, color=colour, label=label)
@@ -32,17 +33,15 @@ def plot_sensitivity(
     ax.axvline(0, color=GREY, linewidth=0.8)
     ranges = [study.scenario.ranges[key] for key in table["setting"]]
     names = [
-        f"{wrapped(key, 44, 2)}\n{words.value(r.low)} to {words.value(r.high)}"
+        f"{words.setting_name(key)}\n{words.value(r.low)} to {words.value(r.high)}"
         + (", log" if r.log else "")
         for key, r in zip(table["setting"], ranges, strict=True)
     ]
-    ax.set_yticks(places, names, fontsize=9)
-    ax.set_ylim(len(table) - 0.5, -0.5)
-    ax.grid(False, axis="y")
+    name_rows(ax, names)
     name = words.measure_label(measure, study.scenario)[0]
-    whose = f"\nPolicy: {wrapped(study.policy, 50, 1)}" if study.scenario.policies else ""
-    ax.set_title(f"Which settings matter: {name[0].lower()}{name[1:]}{whose}")
-    ax.set_xlabel("Sobol index (share of the variance)")
+    whose = f"\nPolicy: {study.policy}" if study.scenario.policies else ""
+    title = f"Which settings matter: {name[0].lower()}{name[1:]}{whose}"
+    titles(ax, title, "Sobol index (share of the variance)")
     legend(ax)
     never = np.mean(study.samples.get(f"{measure}_censored", 0))
     footnote(
@@ -53,11 +52,6 @@ def plot_sensitivity(
     return ax
 
 
-def _size(study: SobolIndices) -> tuple[float, float]:
-    return 9.5, 1.7 + 0.52 * len(study.scenario.ranges)
-
-
 def sensitivity_figure(study: SobolIndices) -> Figure:
     plots = [partial(plot_sensitivity, study, measure=measure) for measure in study.measures]
-    width, height = _size(study)
-    return stacked((width, height * len(plots)), *plots)
+    return stacked((WIDTH, HEIGHT * len(plots)), *plots)

@@ -1,7 +1,6 @@
 """One number for each cell of a sweep: heat maps, and why physicians have not adopted."""
 
 import itertools
-import math
 from typing import Any
 
 import matplotlib as mpl
@@ -12,10 +11,11 @@ from matplotlib.patches import Patch
 from matplotlib.ticker import EngFormatter, MaxNLocator
 
 from adoption_sim.findings import words
-from adoption_sim.findings.grid import Grid, Where, in_order, rows, spaced
+from adoption_sim.findings.grid import Grid, Where, in_order, rows
 from adoption_sim.kernel.state import REASONS
-from adoption_sim.plots import parts
-from adoption_sim.plots.style import PALETTE, axes_or_new
+from adoption_sim.plots import labels, parts
+from adoption_sim.plots.lettering import SMALL
+from adoption_sim.plots.style import PALETTE, axes_or_new, set_height
 from adoption_sim.results.tables import Tables
 
 MISSING: parts.Style = {"facecolor": "#eeeeee", "edgecolor": "#bbbbbb", "hatch": "///", "lw": 0}
@@ -32,8 +32,8 @@ def plot_heat_map(
 ) -> Axes:
     """A column of the summary or the comparison, over two swept keys or one and the policies.
 
-    `x` and `y` name the keys; by default they are the first two that vary. A time that is never
-    reached is hatched.
+    `x` and `y` name the keys; by default they are the first two that vary and can act together.
+    A policy's own settings are shown under that policy. A time that is never reached is hatched.
     """
     grid = Grid(result, where)
     sources = {
@@ -43,34 +43,45 @@ def plot_heat_map(
         if kind.kind == "f" and name not in grid.order
     }
     parts.check_measure(measure, sources)
-    spare = (key for key in grid.free if key not in (x, y))
-    x = grid.known(x) if x else next(spare, None if y else "policy")
-    y = grid.known(y) if y and y != x else next(spare, None)
+    x = grid.known(x) if x else _partner(grid, y and grid.known(y)) or (None if y else "policy")
+    y = grid.known(y) if y and y != x else _partner(grid, x)
     keys = [key for key in (y, x) if key]
-    held, shown = grid.held(*keys), {key: grid.levels[key] for key in keys}
+    held, shown = parts.held(grid, *keys), {key: grid.levels[key] for key in keys}
     table = in_order(rows(sources[measure], held | shown), shown)
     values = table[measure].to_numpy().reshape([len(shown[key]) if key else 1 for key in (y, x)])
 
-    ax = axes_or_new(ax, (7.0, 4.4))
+    ax = axes_or_new(ax)
     name, unit = words.measure_label(measure, grid.cell())
     if measure in words.TIMES:
         unit = f"{grid.clock.unit}s"
     timed = measure in words.TIMES and measure != "restricted_mean_time"
-    _paint(ax, values, measure, unit, "not reached" if timed else "no value")
+    missing = "not reached" if timed else "no value"
+    _paint(ax, values, sources[measure][measure].to_numpy(), measure, unit, missing)
+    labels.titles(
+        ax, name, *(words.setting_label(key, grid.clock) if key else "" for key in (x, y))
+    )
+    set_height(ax, 24 * min(len(values), 14))
     for axis, key in ((ax.xaxis, x), (ax.yaxis, y)):
-        parts.name_ticks(axis, shown[key] if key else [])
-        label = words.setting_label(key, grid.clock) if key else ""
-        axis.set_label_text(parts.wrapped(label, 44, 2))
-    ax.set_title(name)
-    how = parts.replicates_note(grid, held | shown, banded=False)
+        labels.name_ticks(axis, shown[key] if key else [])
+    how = parts.means_note(grid, held | shown)
     if timed and not how.startswith("One"):
         how = "Read off the mean curve over replicates."
-    parts.footnote(ax, parts.selection(grid, held, shown), how)
+    labels.footnote(ax, parts.selection(grid, held, shown), how)
     return ax
 
 
-def _paint(ax: Axes, values: np.ndarray, measure: str, unit: str, missing: str) -> None:
-    share, known = words.is_share(measure), values[np.isfinite(values)]
+def _partner(grid: Grid, key: str | None) -> str | None:
+    """The first other key that varies, and under the same policy can change the result."""
+    owners = {k: k if k == "policy" else parts.owner(grid, k) for k in (key, *grid.free)}
+    fitting = (k for k in grid.free if k != key and len({owners[key], owners[k]} - {None}) < 2)
+    return next(fitting, None)
+
+
+def _paint(
+    ax: Axes, values: np.ndarray, study: np.ndarray, measure: str, unit: str, missing: str
+) -> None:
+    """The colours span the whole `study`, so that its maps can be compared."""
+    share, known = words.is_share(measure), study[np.isfinite(study)]
     low, high = (0, 1) if share or not known.size else (min(known.min(), 0), known.max())
     colours = mpl.colormaps["viridis_r" if measure in words.TIMES else "viridis"]
     if low < 0:  # gains and losses, either side of white
@@ -78,7 +89,7 @@ def _paint(ax: Axes, values: np.ndarray, measure: str, unit: str, missing: str) 
         low, colours = -high, mpl.colormaps["RdBu"]
     norm = Normalize(low, high if high > low else low + 1)
     edges = [np.arange(count + 1) - 0.5 for count in values.shape[::-1]]
-    small = max(values.shape) <= 14 and values.shape[1] <= 9
+    small = max(values.shape) <= 14 and values.shape[1] <= 8
     mesh = ax.pcolormesh(
         *edges, values, cmap=colours, norm=norm, rasterized=values.size > 400,
         edgecolors="white" if small else "none", linewidth=0.5,
@@ -89,14 +100,14 @@ def _paint(ax: Axes, values: np.ndarray, measure: str, unit: str, missing: str) 
         ticks = MaxNLocator(5, integer=measure in words.TIMES, steps=[1, 2, 2.5, 5, 10])
         bar = ax.figure.colorbar(mesh, ax=ax, label=words.capital(unit), ticks=ticks)
         if share:
-            parts.in_percent(bar.ax.yaxis)
-        parts.in_thousands(bar.ax.yaxis)
-    if known.size < values.size:
+            labels.in_percent(bar.ax.yaxis)
+        labels.in_thousands(bar.ax.yaxis)
+    if not np.isfinite(values).all():
         ax.patch.set(**MISSING)
         if not small:
             ax.legend(
-                [Patch(**MISSING)], [missing], loc="lower right", frameon=False,
-                bbox_to_anchor=(1, 1), fontsize=8, borderaxespad=0, borderpad=0.1,
+                [Patch(**MISSING)], [missing], loc="upper left", frameon=False,
+                bbox_to_anchor=(1, -0.01), fontsize=SMALL, borderaxespad=1, handlelength=1,
             )  # fmt: skip
     for (row, column), amount in np.ndenumerate(values) if small else ():
         text, dark = missing.replace(" ", "\n" if values.shape[1] > 4 else " "), False
@@ -105,7 +116,7 @@ def _paint(ax: Axes, values: np.ndarray, measure: str, unit: str, missing: str) 
             dark = np.dot(colours(norm(amount))[:3], (0.3, 0.59, 0.11)) < 0.5
         ax.text(
             column, row, text, ha="center", va="center", color="white" if dark else "black",
-            fontsize=9 if max(values.shape) < 7 else 7, in_layout=False,
+            fontsize=SMALL, in_layout=False,
         )  # fmt: skip
 
 
@@ -120,26 +131,26 @@ def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) ->
     """Why physicians have not adopted by the end: a bar for each policy or cell that fits."""
     grid = Grid(result, where)
     shown = _bars(grid)
-    held = grid.held(*shown)
+    held = parts.held(grid, *shown)
     shares = in_order(rows(result.summary, held | shown), shown)
     bars = list(itertools.product(*shown.values()))
-    ax, left = axes_or_new(ax, reasons_size(grid)), np.zeros(len(bars))
+    ax, left = axes_or_new(ax), np.zeros(len(bars))
     for reason, colour in zip(REASONS, ("#999999", PALETTE[5], PALETTE[1]), strict=True):
         widths, label = shares[reason].to_numpy(), words.SHARES[reason]
         ax.barh(range(len(bars)), widths, left=left, color=colour, label=label, in_layout=False)
         left = left + widths
-    labels = (", ".join(parts.wrapped(words.value(v), 24, 1) for v in bar) for bar in bars)
-    ax.set_yticks(range(len(bars)), list(labels), fontsize=9)
-    ax.set(title="Why physicians have not adopted by the end", xlabel="Share of all physicians")
-    ax.set(xlim=(0, min(max(1.05 * left.max(), 0.01), 1)), ylim=(len(bars) - 0.4, -0.6))
-    ax.set_ylabel(parts.wrapped(words.capital(", ".join(map(words.setting, shown))), 32))
-    parts.in_percent(ax.xaxis)
-    ax.grid(False, axis="y")
-    parts.legend(ax)
-    parts.footnote(
+    names = [labels.names(levels) for levels in shown.values()]
+    labels.name_rows(ax, map(", ".join, itertools.product(*(n.values() for n in names))), 15)
+    keys = words.capital(", ".join(map(words.setting, shown)))
+    labels.titles(ax, "Why physicians have not adopted by the end", "Share of all physicians", keys)
+    ax.set_xlim(0, min(max(1.05 * left.max(), 0.01), 1))
+    ax.locator_params("x", nbins=5)
+    labels.in_percent(ax.xaxis)
+    labels.legend(ax)
+    labels.footnote(
         ax,
         parts.selection(grid, held, shown),
-        parts.replicates_note(grid, held | shown, banded=False),
+        parts.means_note(grid, held | shown),
         "Evidence is against when, without the prior, it does not pass the threshold.",
     )
     return ax
@@ -148,17 +159,9 @@ def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) ->
 def _bars(grid: Grid) -> dict[str, list[Any]]:
     """The policies and then the swept keys, for as long as every combination fits."""
     first, *others = sorted(grid.free, key=lambda key: key != "policy") or ["policy"]
-    shown = {first: spaced(grid.levels[first], MOST_BARS)}
+    shown = {first: parts.thinned(grid, first, MOST_BARS)}
     count = len(shown[first])
-    for key in others:
+    for key in (key for key in others if first != "policy" or not parts.owner(grid, key)):
         if (count := count * len(grid.levels[key])) <= MOST_BARS:
             shown[key] = grid.levels[key]
     return shown
-
-
-def reasons_size(grid: Grid) -> tuple[float, float]:
-    return bars_size(math.prod(map(len, _bars(grid).values())))
-
-
-def bars_size(count: int) -> tuple[float, float]:
-    return 7.5, max(1.9 + 0.22 * count, 3.0)

@@ -5,9 +5,10 @@ from functools import partial
 import pandas as pd
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
-from matplotlib.ticker import PercentFormatter
 
-from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, plain, stacked
+from adoption_sim.plots import labels
+from adoption_sim.plots.lettering import plain
+from adoption_sim.plots.style import GREY, PALETTE, WIDTH, axes_or_new, stacked
 from adoption_sim.results.studies import GOALS, TrialCurve
 
 
@@ -43,7 +44,7 @@ def plot_agreement(sizes: TrialCurve, ax: Axes | None = None) -> Axes:
     ):
         low, high = curve[f"{name}_low"], curve[f"{name}_high"]
         ax.fill_between(curve["size"], low, high, color=colour, alpha=0.2, lw=0, rasterized=True)
-        label = plain(f"{name.capitalize()} ({who[:16]})")
+        label = plain(f"{name.capitalize()} ({labels.names([who])[who]})")
         ax.plot(curve["size"], curve[f"{name}_mean"], color=colour, label=label)
     agree = sizes.goals.always_from["stated", "agreement"]
     label = f"Intervals overlap\n{sizes.answer('stated', 'agreement')}"
@@ -57,21 +58,22 @@ def plot_agreement(sizes: TrialCurve, ax: Axes | None = None) -> Axes:
 
 def trial_size_figure(sizes: TrialCurve) -> Figure:
     plots = (plot_convinced, plot_chances, plot_agreement)
-    return stacked((9.5, 9.5), *(partial(plot, sizes) for plot in plots))
+    return stacked((WIDTH, 9.3), *(partial(plot, sizes) for plot in plots))
 
 
 def _as_shares(ax: Axes, label: str) -> None:
-    ax.set(ylabel=label, ylim=(-0.02, 1.02))
-    ax.yaxis.set_major_formatter(PercentFormatter(1))
+    ax.set_ylabel(label)
+    labels.shares_on_y(ax)
 
 
 def _finish(ax: Axes, sizes: TrialCurve, title: str) -> Axes:
     # Sizes of interest run from tens to thousands, and 0 (no trial) is one of them.
     ax.set_xscale("symlog", linthresh=10, linscale=0.4)
     largest = sizes.curve["size"].iloc[-1]
-    ticks = [0, *(d * 10**p for p in range(1, 5) for d in (1, 2, 5) if d * 10**p <= largest)]
+    ticks = [0, *(d * 10**p for p in range(1, 5) for d in (1, 3) if d * 10**p <= largest)]
     ax.set_xticks(ticks, [f"{tick:,}" for tick in ticks])
     arms = "both arms together" if sizes.two_arm else "one arm"
-    ax.set(title=title, xlabel=f"Trial size (patients, {arms}; log scale)", xlim=(0, largest))
-    ax.legend(loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
+    labels.titles(ax, title, f"Trial size (patients, {arms}; log scale)")
+    ax.set_xlim(0, largest)
+    labels.legend(ax)
     return ax

@@ -1,13 +1,14 @@
 """Saves figures beside a page, as pictures for the macros of figure.html to embed."""
 
 from base64 import b64encode
+from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
 
 from matplotlib.figure import Figure
 
 from adoption_sim.plots.gallery import exhibits
-from adoption_sim.plots.style import save_figure
+from adoption_sim.plots.style import NARROW, save_figure, write_figure
 from adoption_sim.results.folder import Folder
 from adoption_sim.results.tables import Tables
 
@@ -16,11 +17,20 @@ class Picture(NamedTuple):
     name: str
     caption: str
     svg: bytes
+    narrow: bytes = b""  # the same, laid out for a phone
 
     @property
     def address(self) -> str:
-        """As an image, an SVG can run no script and shares no ids with the others."""
-        return f"data:image/svg+xml;base64,{b64encode(self.svg).decode()}"
+        return _address(self.svg)
+
+    @property
+    def narrow_address(self) -> str:
+        return _address(self.narrow)
+
+
+def _address(svg: bytes) -> str:
+    """As an image, an SVG can run no script and shares no ids with the others."""
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
 
 
 def picture(figure: Figure, stem: Path, caption: str) -> Picture:
@@ -31,4 +41,9 @@ def picture(figure: Figure, stem: Path, caption: str) -> Picture:
 
 def pictures(out: Folder, tables: Tables) -> list[Picture]:
     """Draw and write every figure that applies to a run, the one to lead with first."""
-    return [picture(e.draw(tables), out.draft(e.name), e.caption) for e in exhibits(tables)]
+    shown = exhibits(tables)
+    lead, *others = (picture(e.draw(tables), out.draft(e.name), e.caption) for e in shown)
+    if shown[0].fits_a_phone:
+        write_figure(shown[0].draw(tables, NARROW), svg := BytesIO(), "svg")
+        lead = lead._replace(narrow=svg.getvalue())
+    return [lead, *others]

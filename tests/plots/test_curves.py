@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from matplotlib.figure import Figure
 from shown import blank, lines_of, policy, small, text_of
 
-from adoption_sim import InputError, plots
+from adoption_sim import InputError, Result, plots
 
 STRENGTH, RULE, FINAL = "population.prior_strength", "decision.rule", "decision.reversible"
 SWEEP = {STRENGTH: [30, 2, 10], RULE: ["mean", "exceedance"], FINAL: [False, True]}
@@ -23,7 +23,9 @@ def curve(result, *cell):
 @settings(max_examples=12, deadline=None, derandomize=True)
 @given(st.tuples(*map(st.sampled_from, SWEEP.values())), st.sampled_from(["adopted", "using"]))
 def test_each_line_and_band_is_one_cell_of_the_table(result, cell, measure):
-    ax = plots.plot_curves(result, measure, blank(), dict(zip(SWEEP, cell, strict=True)))
+    ax = plots.plot_curves(
+        result, measure, blank(), dict(zip(SWEEP, cell, strict=True)), bands="spread"
+    )
     assert list(lines_of(ax)) == ["no policy", "trial"]
     for (name, line), band in zip(lines_of(ax).items(), ax.collections, strict=True):
         rows = curve(result, *cell, name)
@@ -34,7 +36,7 @@ def test_each_line_and_band_is_one_cell_of_the_table(result, cell, measure):
 
 def test_keys_that_are_held_are_named(result):
     ax = result.plot(blank())
-    held = "prior strength = 10, decision rule = exceedance, decision.reversible = true"
+    held = "prior strength = 10, decision rule = exceedance, physicians can stop = true"
     assert f"Shown for {held}." in text_of(ax)
     expected = curve(result, 10, "exceedance", True, "trial")["adopted"]
     assert lines_of(ax)["trial"].get_ydata().tolist() == expected.tolist()
@@ -46,15 +48,16 @@ def test_one_policy_gives_lines_in_order_of_the_swept_value(result):
     assert "“trial”" in text_of(ax)
 
 
-def test_each_panel_is_the_cell_in_its_title(result):
+def test_each_panel_is_the_cell_of_its_row_and_column(result):
     axes = plots.plot_curve_panels(result, ax=blank())
     assert axes.shape == (3, 2)
     for (row, column), ax in np.ndenumerate(axes):
         strength, rule = [2, 10, 30][row], SWEEP[RULE][column]
-        assert ax.get_title() == f"prior strength = {strength}\ndecision rule = {rule}"
+        assert text_of(axes[0, column].title) == f"Decision rule = {rule}"
+        assert text_of(axes[row, -1].yaxis.label) == f"Prior strength = {strength}"
         expected = curve(result, strength, rule, True, "no policy")["adopted"]
         assert ax.lines[0].get_ydata().tolist() == expected.tolist()
-    assert "Shown for decision.reversible = true." in text_of(ax.figure)
+    assert "Shown for physicians can stop = true." in text_of(ax.figure)
 
 
 def test_panels_leave_the_rest_of_a_figure_alone(result):
@@ -73,6 +76,33 @@ def test_hundreds_of_values_are_thinned_and_it_says_so():
     assert "Shows 8 of the 200 values of prior strength. One replicate" in text_of(ax)
 
 
+def test_thinning_keeps_the_users_own_value():
+    many = small(population={"prior_strength": 13}, periods=1, sweep={STRENGTH: range(1, 41)})
+    drawn = list(lines_of(many.plot(blank())))
+    assert len(drawn) == 8 and {"1", "13", "40"} <= set(drawn)
+
+
+def test_a_policys_own_setting_is_drawn_under_that_policy():
+    key = "policies.all.guideline.at"
+    result = small(policies=[policy("all", "guideline")], sweep={key: [2, 5]})
+    ax = plots.plot_curves(result, "treated_share", blank(), by=key)
+    firsts = [line.get_xdata()[line.get_ydata() == 1][0] for line in lines_of(ax).values()]
+    assert firsts == [2, 5] and "Shown for “all”." in text_of(ax)
+
+
+def test_wide_spreads_are_drawn_only_on_request(tmp_path):
+    few = {"population": {"size": 4}, "periods": 40, "replicates": 200}
+    small(**few, sweep={STRENGTH: [5, 10, 20]}).save(tmp_path, figures=False)
+    result = Result.load(tmp_path)
+    assert (result.curves["adopted_high"] - result.curves["adopted_low"]).mean() > 0.4
+    ax = plots.plot_curves(result, ax=blank())
+    assert "percentiles" not in text_of(ax) and "would hide one another" in text_of(ax)
+    assert len(plots.plot_curves(result, ax=blank(), bands="spread").collections) == 3
+    assert not plots.plot_curves(result, ax=blank(), bands="none").collections
+    alone = plots.plot_curves(result, ax=blank(), where={STRENGTH: 10})
+    assert len(alone.collections) == 1 and "percentiles" in text_of(alone)
+
+
 def test_no_periods_is_a_visible_point():
     (line,) = small(periods=0).plot(blank()).lines
     assert line.get_marker() == "o" and len(line.get_xdata()) == 1
@@ -84,6 +114,8 @@ def test_no_periods_is_a_visible_point():
         ({"measure": "adoptd"}, "Did you mean adopted"),
         ({"where": {"prior_strength": 2}}, "Did you mean population.prior_strength"),
         ({"where": {STRENGTH: 3}}, "3 was not run. Choose from: 30, 2 and 10"),
+        ({"bands": "sprad"}, "Did you mean spread"),
+        ({"bands": "spread", "measure": "tried"}, "no 'spread' band for tried. Choose 'none'"),
         ({"by": "seed"}, "seed: is not swept"),
     ],
 )

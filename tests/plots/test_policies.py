@@ -30,6 +30,22 @@ def test_intervals_are_students_and_the_percentiles(uncertain):
     assert error == pytest.approx(stats.ttest_1samp(gains, 0).confidence_interval())
 
 
+@pytest.mark.parametrize(("bands", "count"), [("spread", 1), ("mean", 1), ("none", 0)])
+def test_one_interval_can_be_chosen(uncertain, bands, count):
+    ax = plots.plot_comparison(uncertain, ax=blank(), bands=bands)
+    assert len(ax.collections) == count
+    assert ("Monte Carlo" in text_of(ax)) == (bands == "mean")
+
+
+def test_the_band_of_the_mean_is_students_for_each_cells_replicates():
+    result = small(**MANDATE, **MONEY, **UNCERTAIN, sweep={"replicates": [3, 30]})
+    band = plots.plot_net_benefit(result, ax=blank(), by="replicates", bands="mean").collections[1]
+    for count, runs in result.runs.query("policy == 'mandate'").groupby("replicates"):
+        ends = [y for x, y in band.get_paths()[0].vertices if x == count]
+        expected = stats.ttest_1samp(net_benefit(runs["effect"]), 0).confidence_interval()
+        assert (min(ends), max(ends)) == pytest.approx(expected)
+
+
 def test_net_benefit_against_an_uncertain_effect(uncertain):
     line = lines_of(plots.plot_net_benefit(uncertain, ax=blank()))["mandate"]
     assert (np.diff(line.get_xdata()) > 0).all()

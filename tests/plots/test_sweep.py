@@ -3,6 +3,7 @@ import pytest
 from shown import blank, policy, small, text_of
 
 from adoption_sim import plots
+from adoption_sim.plots.gallery import exhibits
 
 # With one success a period for certain, the mean of a prior of 0.25 worth n patients first passes
 # 0.5 in period n / 2 + 1.
@@ -43,6 +44,31 @@ def test_a_third_key_is_held_and_not_averaged():
     assert (painted(ax) == 1).all() and "Shown for trial share = 1." in text_of(ax)
     ax = plots.plot_heat_map(result, "adopted_end", blank(), y="population.trial_share")
     assert painted(ax).tolist() == [[0, 0], [1, 1]]
+
+
+def maps_of(result, name):
+    figure = next(exhibit for exhibit in exhibits(result) if exhibit.name == name).draw(result)
+    return [ax for ax in figure.axes if ax.get_title()]
+
+
+def test_each_policys_own_settings_are_mapped_under_that_policy():
+    certain = {"prior_mean": 0.05, "heterogeneity": 0, "prior_strength": 1e6}
+    offers = [policy("a.b", "guideline"), policy("a", "samples", trial_share=0.5)]
+    sweep = {"policies.a.b.guideline.reach": [0.5, 1], "policies.1.samples.trial_share": [0, 1]}
+    result = small(population=certain, policies=offers, sweep=sweep)
+    first, second = maps_of(result, "final-treated-share")
+    assert painted(first).tolist() == [[0.5, 1]] and "Shown for “a.b”." in text_of(first)
+    assert painted(second).tolist() == [[0, 1]] and "Shown for “a”." in text_of(second)
+
+
+def test_the_own_the_lowest_and_the_highest_cell_are_each_in_a_map():
+    sweep = {"population.prior_strength": [2, 20], "population.patients": [5, 10]}
+    sweep |= {"population.prior_mean": [0.1, 0.2, 0.3, 0.4, 0.5], "population.exposure": [0.2, 1]}
+    result = small(population={"prior_mean": 0.3, "size": 200}, periods=2, sweep=sweep)
+    shares = result.summary.set_index(list(sweep))["adopted_end"]
+    own, *others = maps_of(result, "final-adoption")
+    assert painted(own)[1, 1] == shares[20, 10, 0.3, 0.2]
+    assert {shares.min(), shares.max()} <= {*np.ravel([painted(ax) for ax in (own, *others)])}
 
 
 def test_gains_and_losses_lie_either_side_of_the_middle():
