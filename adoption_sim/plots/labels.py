@@ -71,8 +71,9 @@ def legend_of(ax: Axes, title: str, width: float) -> tuple[dict[str, Any], float
     handles, labels = ax.get_legend_handles_labels()
     labels = [wrapped(label.replace(r"\$", "$"), width) for label in labels]  # they are `plain`
     title = wrapped(title, width + 25)
-    height = sum(height_of(text) + SMALL / 2 for text in [title, *labels])
-    return {"handles": handles, "labels": labels, "title": title or None, **LEGEND}, height
+    gap = 0.9 if any("\n" in label for label in labels) else 0.5  # in letters' heights
+    options = {"handles": handles, "labels": labels, "title": title or None, "labelspacing": gap}
+    return options | LEGEND, sum(height_of(text) + gap * SMALL for text in [title, *labels])
 
 
 def legend(ax: Axes, title: str = "") -> None:
