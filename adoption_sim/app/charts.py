@@ -96,10 +96,13 @@ def network(run: Recording, layout: Layout, period: int, picked: int) -> Option:
     )
     hidden = {"show": False, "min": 0, "max": 1}
     margins = dict.fromkeys(("left", "right", "top", "bottom"), 12)  # as in page.css
-    larger = [{"symbolSize": 1.5 * part["symbolSize"]} for part in series]
+    usual, larger = (
+        {"series": [{"symbolSize": scale * part["symbolSize"]} for part in series]}
+        for scale in (1, 1.5)
+    )
     return _chart(hidden, hidden, [part | {"clip": False} for part in series]) | {
         "grid": margins,
-        "media": [{"query": {"minHeight": 330}, "option": {"series": larger}}, {"option": {}}],
+        "media": [{"query": {"minHeight": 330}, "option": larger}, {"option": usual}],
     }
 
 
