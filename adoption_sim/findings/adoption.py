@@ -105,7 +105,5 @@ def reasons(grid: Grid) -> str:
     found = sorted((name for name in REASONS if row[name] > 0), key=lambda name: -row[name])
     if not found:
         return ""
-    return capital(
-        f"{where}{percent(1 - row['adopted_end'])} of physicians have not adopted by the end. Of "
-        f"all physicians, {words.listed(f'{percent(row[n])} {REASONS[n]}' for n in found)}."
-    )
+    each = words.listed(f"{percent(row[name])} {REASONS[name]}" for name in found)
+    return capital(f"{where}some have not adopted by the end: of all physicians, {each}.")

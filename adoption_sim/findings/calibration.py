@@ -131,7 +131,8 @@ def _fitted(found: Fit) -> Digest:
         "Searched": [f"{row.range_low:g} to {row.range_high:g}" for row in rows],
         "Identified": ["yes" if row.identified else "no" for row in rows],
     }
-    note = "" if found.lag.empty else "For the total. Each group's own are in scenario.toml."
+    note = "" if found.lag.empty else "For the total. Each group's own are in scenario.toml. "
+    note += "The list of settings below is the best fit's, as in best-fit.toml."
     return digest("Fitted settings", columns, note)._replace(keys=[row.setting for row in rows])
 
 

@@ -20,7 +20,7 @@ class Choice:
         self.leader = self.contenders[0]
         self.compared = list(dict.fromkeys([NO_POLICY, self.leader]))
         # The one whose costs and gains are told: the best, doing nothing aside.
-        self.subject = self.ranked.index.drop(NO_POLICY)[0]
+        self.subject = next(n for n in (self.leader, *self.ranked.index) if n != NO_POLICY)
         valued = self.measure == "net_benefit"
         self.ledger = Ledger(self.ranked, unit_of(self.cell), self.subject) if valued else None
         # The swept keys that change the choice.

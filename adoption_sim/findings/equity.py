@@ -23,7 +23,7 @@ def equity(choice: Choice) -> str:
 
     def gap(policy: str) -> str:
         size = table["gap"][policy]
-        return f"{number(100 * size)} points" if binary else number(size)
+        return f"{number(100 * size, 2)} points" if binary else number(size)
 
     said = [f"With no policy, every group's patients have the same {measure}."]
     if table["gap"][NO_POLICY] > 1e-12:

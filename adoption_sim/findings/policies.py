@@ -1,5 +1,7 @@
 """Sentences about the choice of policy."""
 
+from typing import Any
+
 import numpy as np
 
 from adoption_sim.findings import words
@@ -25,7 +27,7 @@ def verdict(choice: Choice) -> str:
         said = f"it is a tie: {listed(map(quoted, choice.contenders), 3)} each have {gives}."
     elif choice.leader == NO_POLICY:
         best = "leads, but it is too close to call" if choice.contenders[1:] else "is best"
-        said = f"doing nothing {best}. The best policy{among}, {name}, has {gives}."
+        said = f"doing nothing {best}. Of the policies{among}, {name} is best, with {gives}."
     elif choice.contenders[1:]:
         said = f"it is too close to call. {name} leads{among}, with {gives} over doing nothing."
     else:
@@ -59,12 +61,11 @@ def costs(choice: Choice) -> str:
         said += f". Discounted, that is {ledger.text(row['discounted_action_cost'])}"
     if not (treatment := row["treatment_cost"]):
         return f"{said}."
-    outside = "" if limit is None else ", outside that budget"
-    return (
-        f"{said}. The change in treatment {'saves' if treatment < 0 else 'adds'} "
-        f"{ledger.text(abs(treatment))}{outside}: "
-        f"{'a saving of ' if shown.sum() < 0 else ''}{ledger.text(abs(shown.sum()))} in all."
-    )
+    said += f". The change in treatment {'saves' if treatment < 0 else 'adds'} "
+    said += ledger.text(abs(treatment)) + ("" if limit is None else ", outside that budget")
+    if not row["action_cost"]:
+        return f"{said}."
+    return f"{said}: {'a saving of ' if shown.sum() < 0 else ''}{ledger.text(abs(shown.sum()))} in all."
 
 
 def buys(choice: Choice) -> str:
@@ -137,14 +138,22 @@ def other_cells(choice: Choice) -> str:
             f"is too close to call in {close:,}."
         )
     keys = listed(map(words.setting, choice.deciding)) or "the swept settings taken together"
-    others: dict[str, list[str]] = {}
-    for key in choice.deciding if len(choice.deciding) == 1 else ():
-        for level in grid.levels[key]:
-            at = choice.at | {key: level}
-            if choice.leader not in (best := ranking.contenders(grid.number(at))):
-                harmful = " (harmful)" if grid.harm(at).replicates.all() else ""
-                others.setdefault(best[0], []).append(words.value(level) + harmful)
-    each = "; ".join(f"{_name(best)} at {listed(levels, 3)}" for best, levels in others.items())
+    if len(choice.deciding) != 1:
+        return f"{said} The choice depends on {keys}."
+    key, others = choice.deciding[0], dict[str, list[Any]]()
+    for row, level in rows(grid.tables.summary, grid.held(key))[key].items():
+        if choice.leader not in (best := ranking.contenders(row // len(choice.table))):
+            others.setdefault(best[0], []).append(level)
+
+    def told(level: Any) -> str:
+        return words.value(level) + (
+            " (harmful)" if grid.harm({key: level}).replicates.all() else ""
+        )
+
+    each = "; ".join(
+        f"{_name(best)} at " + (listed(map(told, at)) if len(at) <= 3 else f"{len(at):,} values")
+        for best, at in others.items()
+    )
     return f"{said} The choice depends on {keys}{f': {each}' if 0 < len(others) <= 3 else ''}."
 
 

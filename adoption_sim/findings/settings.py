@@ -1,10 +1,12 @@
 """Every setting of a scenario, under a readable label, with a table for each of its parts."""
 
+import math
 from collections.abc import Iterator
 from typing import Any
 
 from adoption_sim.findings import words
 from adoption_sim.findings.brief import Digest, digest
+from adoption_sim.findings.grid import spaced
 from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.scenario.keys import put
 from adoption_sim.scenario.record import resolved
@@ -18,7 +20,9 @@ def settings_tables(scenario: Scenario, ranged: bool = False) -> list[Digest]:
     """A setting that varies shows how. If `ranged`, so do those in [ranges]."""
     settings, clock = resolved(scenario)[0], words.clock_of(scenario)
     varied = {
-        key: "swept: " + words.listed((_text(key, value, clock) for value in values), 12)
+        key: "swept: "
+        + words.listed((_text(key, value, clock) for value in spaced(values, 12)), 12)
+        + (f", among {len(values):,} values" if len(values) > 12 else "")
         for key, values in scenario.sweep.items()
     }
     for key, values in scenario.ensemble.items():
@@ -27,9 +31,9 @@ def settings_tables(scenario: Scenario, ranged: bool = False) -> list[Digest]:
     varied |= {key: f"varied: {spread(given)}" for key, given in scenario.ranges.items() if ranged}
     for key in sorted(varied, key=len):
         settings = put(settings, key, varied[key])
-    parts: dict[tuple[str, str], dict[str, str]] = {}
+    parts: dict[tuple[str, str], dict[str, Any]] = {}
     for key, value, part in _flat({k: v for k, v in settings.items() if k not in OWN_TABLES}):
-        parts.setdefault(part, {})[key] = _text(key, value, clock)
+        parts.setdefault(part, {})[key] = value
     left_out = [part for part in parts if part[0] == "population.groups"][MOST_GROUPS:]
     return [
         _table(home, name, rows, clock, bool(left_out))
@@ -38,7 +42,7 @@ def settings_tables(scenario: Scenario, ranged: bool = False) -> list[Digest]:
     ]
 
 
-def _table(home: str, name: str, rows: dict[str, str], clock: words.Clock, cut: bool) -> Digest:
+def _table(home: str, name: str, rows: dict[str, Any], clock: words.Clock, cut: bool) -> Digest:
     labels = (words.setting_label(key, clock).replace(f" ({name})", "") for key in rows)
     title, start = words.capital(home), f"{home}.{name}."
     if name:
@@ -46,7 +50,8 @@ def _table(home: str, name: str, rows: dict[str, str], clock: words.Clock, cut: 
     notes = [f"Each key starts with {words.quoted(start)}"] if name else []
     if cut and home == "population.groups":
         notes.append(f"Only the first {MOST_GROUPS} groups are shown.")
-    table = digest(title, {"Setting": labels, "Value": rows.values()}, *notes, labels=2)
+    values = (_text(key, value, clock) for key, value in rows.items())
+    table = digest(title, {"Setting": labels, "Value": values}, *notes, labels=2)
     return table._replace(keys=[key.removeprefix(start) for key in rows])
 
 
@@ -77,6 +82,8 @@ def _text(key: str, value: Any, clock: words.Clock) -> str:
         return words.value(label(value))
     if clock.calendar and words.described(key).dated:
         return clock.name(value)
+    if isinstance(value, float) and math.isfinite(value):
+        return words.number(value, 7)  # a fitted one has 17 digits
     return str(value) if key == "seed" else words.value(value)
 
 

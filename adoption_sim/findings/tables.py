@@ -196,9 +196,7 @@ def _choices(choice: Choice) -> Digest:
         labels["Too close to call"] = close
     gains = table["net_benefit"].fillna(table["extra_successes"])
     columns = {
-        "Net benefit" if choice.ledger else "Gain": map(
-            choice.ledger.text if choice.ledger else number, gains
-        ),
+        "Net benefit" if choice.ledger else "Gain": map(words.amount, gains),
         TREATED: map(percent, treated_at_end(grid.tables)[table.index]),
     }
     cut = _cut(len(cells), len(ranking.best), "comparison.csv")

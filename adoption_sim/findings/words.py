@@ -103,7 +103,7 @@ def described(key: str) -> Setting:
         )
         if kind.isdecimal():
             whose.append(f"{'action' if owner else 'event'} {int(kind) + 1}")
-    elif found := re.fullmatch(r"(?:population\.groups|rivals)\.(.+?)\.([a-z_.]+)", key):
+    elif found := re.fullmatch(r"(?:population\.groups|rivals|policies)\.(.+?)\.([a-z_.]+)", key):
         inner, whose = _in_any_table(found[2]), [found[1]]
     elif part in ("mean", "sd") and home:
         return described(home).part(part)
