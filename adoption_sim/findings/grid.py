@@ -88,7 +88,7 @@ class Grid:
 
     @property
     def all_drawn(self) -> bool:
-        """Does one figure show every cell? If not, only the reference cell is ever named."""
+        """Does one map show every cell? If not, sentences name only the reference cell."""
         return len(self.free_settings) <= 2
 
     @property

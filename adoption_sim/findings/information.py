@@ -5,7 +5,6 @@ import pandas as pd
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.findings.words import amount
-from adoption_sim.scenario import Scenario
 
 Z = 1.96  # standard errors in half of a 95% interval
 
@@ -58,10 +57,6 @@ def has_doubts(grid: Grid) -> bool:
     several = len(rows(grid.tables.partial_information, grid.reference)) > 1
     values = _values(grid)
     return several and values is not None and values.perfect_information > 0
-
-
-def doubt_names(cell: Scenario, keys: list[str]) -> list[str]:
-    return [words.setting(key) for key in keys]
 
 
 def implementation(grid: Grid) -> str:
