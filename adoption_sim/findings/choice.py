@@ -1,7 +1,5 @@
 """The choice of policy in the cell that the findings describe."""
 
-from typing import Any
-
 from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.findings.ledger import Ledger, unit_of
 from adoption_sim.results.choice import Ranking, criterion
@@ -25,10 +23,3 @@ class Choice:
         self.ledger = Ledger(self.ranked, unit_of(self.cell), self.subject) if valued else None
         # The swept keys that change the choice.
         self.deciding = [key for key in grid.free_settings if self.ranking.changed_by(key).any()]
-
-    def where_it_changes(self, key: str) -> dict[str, Any]:
-        """Values of the other keys at which this one changes the choice, or else those held."""
-        changed = self.ranking.changed_by(key)
-        place = self.place if changed[self.place] or not changed.any() else changed.argmax()
-        at = self.grid.at_row(place * len(self.table))
-        return {other: level for other, level in at.items() if other != key}

@@ -65,7 +65,8 @@ def costs(choice: Choice) -> str:
     said += ledger.text(abs(treatment)) + ("" if limit is None else ", outside that budget")
     if not row["action_cost"]:
         return f"{said}."
-    return f"{said}: {'a saving of ' if shown.sum() < 0 else ''}{ledger.text(abs(shown.sum()))} in all."
+    saving = "a saving of " if shown.sum() < 0 else ""
+    return f"{said}: {saving}{ledger.text(abs(shown.sum()))} in all."
 
 
 def buys(choice: Choice) -> str:
