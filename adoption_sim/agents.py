@@ -61,6 +61,7 @@ class Physician(mesa.Agent):
 
     Override `treat`, `learn` or `decide` to change one of those, or `step` to add something after
     them. The built-in methods run the compiled engine's own functions for this physician alone.
+    Where there are rivals, whatever names no treatment is about the first.
     """
 
     prior_mean = _prior("prior_mean", "The prior's mean.", -1e15, 1e15)
@@ -71,7 +72,6 @@ class Physician(mesa.Agent):
     threshold, own_threshold = _lever("threshold", "The effect to beat.", -math.inf, math.inf)
     confidence, own_confidence = _lever("confidence", "The exceedance probability to pass.", 0, 1)
     habit, own_habit = _lever("habit", "The chance of carrying on as before.", 0, 1)
-    convinced = _reading("convinced", "Convinced now, whatever a guideline says.", bool)
     treated = _reading("treated", "Patients given the treatment this period.", int)
     outcome = _reading("outcome", "The sum of their outcomes.")
     seen = _reading("seen", "Patients seen this period whom someone else treated.", int)
@@ -89,11 +89,19 @@ class Physician(mesa.Agent):
         """Choose how many patients get the treatment, and see how they fare."""
         self._run.run_one(("treat", "observe"), self.index)
 
-    def give(self, patients: int) -> None:
-        """For an override of `treat`: give the treatment to this many of the period's patients."""
-        if not 0 <= patients <= self.patients or patients != int(patients):
-            raise ValueError(f"Can treat 0 to {self.patients} whole patients, not {patients!r}.")
-        self._run.columns["treated"][self.index] = float(patients)
+    def give(self, patients: int, treatment: str | None = None) -> None:
+        """For an override of `treat`: give the first treatment, or the named one, to this many."""
+        run, i = self._run, self.index
+        number = run.scenario.treatment_number(treatment)
+        columns, offered = run.columns_of[number], run.scenario.treatments[number]
+        most = self.patients
+        if run.scenario.rivals:
+            most += int(columns["treated"][i]) - sum(self.treated_with.values())
+        if not 0 <= patients <= most or patients != int(patients):
+            raise ValueError(f"Can treat 0 to {most} whole patients, not {patients!r}.")
+        if patients and run.stepper.period < offered.launch:
+            raise ValueError(f"{offered.name!r} is not launched until period {offered.launch}.")
+        columns["treated"][i] = float(patients)
         self._run.run_one(("observe",), self.index)
 
     def learn(self) -> None:
@@ -102,13 +110,22 @@ class Physician(mesa.Agent):
 
     def decide(self) -> None:
         """Set `using` by the scenario's rule. `adopted` follows once the period is over."""
-        self._run.run_one(("decide",), self.index)
+        self._run.run_one(("decide", "choose"), self.index)
 
-    def add_evidence(self, count: float, total: float) -> None:
-        """Take in `count` patients' worth of evidence at once, remembered as one's own."""
+    def add_evidence(
+        self, count: float, total: float, treatment: str | None = None, harm: bool = False
+    ) -> None:
+        """Take in `count` patients' worth of evidence at once, remembered as one's own.
+
+        It is about the first treatment or the named one: its benefit, or else its harm.
+        """
+        run, number = self._run, self._run.scenario.treatment_number(treatment)
+        if harm and number not in run.harms:
+            raise ValueError(f"{run.scenario.treatment_names[number]!r} has no harm.")
+        columns = run.columns_of[run.estimands.index(run.harms[number]) if harm else number]
         for part, amount in (("count", count), ("total", total)):
-            self._run.columns[part][self.index] += amount
-            self._run.columns[f"remembered_own_{part}"][self.index] += amount
+            columns[part][self.index] += amount
+            columns[f"remembered_own_{part}"][self.index] += amount
         self._run.run_one(("believe",), self.index)
 
     def remove(self) -> None:
@@ -120,20 +137,79 @@ class Physician(mesa.Agent):
     def using(self) -> bool:
         """Gives the treatment to every patient. A guideline in force overrides what is set here."""
         columns = self._run.columns
+        if self._run.scenario.rivals:
+            return columns["chosen"][self.index] > 0
         conviction, mandate = HEEDED if self._run.has_habit else ("convinced", "mandate")
         return formulas.is_using(columns[conviction][self.index], columns[mandate][self.index])
 
     @using.setter
     def using(self, value: bool) -> None:
-        for column in ("convinced", "heeded_conviction"):
-            self._run.columns[column][self.index] = 1.0 if value else 0.0
+        if value:
+            self.treatment = self._run.scenario.treatment.name
+        else:
+            self.convinced = False
 
-    convinced = convinced.setter(using.fset)  # type: ignore[attr-defined]
+    @property
+    def convinced(self) -> bool:
+        """Convinced now, whatever a guideline says."""
+        return self._run.columns["convinced"][self.index] > 0
+
+    @convinced.setter
+    def convinced(self, value: bool) -> None:
+        self._convince({0: value})
+
+    @property
+    def treatment(self) -> str | None:
+        """The name of the one in use. Setting it leaves them convinced of that one alone."""
+        names = self._run.scenario.treatment_names
+        if len(names) == 1:
+            return names[0] if self.using else None
+        choice = int(self._run.columns["choice"][self.index])
+        return names[choice] if choice >= 0 else None
+
+    @treatment.setter
+    def treatment(self, name: str | None) -> None:
+        number = None if name is None else self._run.scenario.treatment_number(name)
+        self._convince({each: each == number for each in range(len(self._run.cohorts))})
+
+    def _convince(self, by_treatment: dict[int, bool]) -> None:
+        for number, value in by_treatment.items():
+            for column in ("convinced", "heeded_conviction"):
+                self._run.columns_of[number][column][self.index] = 1.0 if value else 0.0
+        if self._run.scenario.rivals:
+            self._run.run_one(("choose",), self.index)
+
+    @property
+    def treated_with(self) -> dict[str, int]:
+        """This period's patients who were given each treatment."""
+        named = zip(self._run.scenario.treatment_names, self._run.columns_of, strict=False)
+        return {name: int(columns["treated"][self.index]) for name, columns in named}
+
+    @property
+    def beliefs(self) -> dict[str, Belief]:
+        """The posterior for each treatment's effect."""
+        scenario = self._run.scenario
+        sd = scenario.treatment.outcome_sd
+        return {name: self._posterior(n, sd) for n, name in enumerate(scenario.treatment_names)}
+
+    @property
+    def harm_beliefs(self) -> dict[str, Belief]:
+        """The posterior for the rate of harm of each treatment that has one."""
+        names = self._run.scenario.treatment_names
+        harms = enumerate(self._run.harms, len(names))
+        return {names[number]: self._posterior(estimand, None) for estimand, number in harms}
+
+    def _posterior(self, estimand: int, outcome_sd: float | None) -> Belief:
+        c, i = self._run.columns_of[estimand], self.index
+        prior = Belief(c["prior_mean"][i], c["prior_strength"][i], outcome_sd)
+        return prior.update(c["count"][i], c["total"][i])
 
     @property
     def adopted(self) -> bool:
         """Has ever been convinced."""
-        return self._run.columns["adopted_at"][self.index] < math.inf or self.convinced
+        if self._run.columns["adopted_at"][self.index] < math.inf:
+            return True
+        return self.convinced and self.model.period >= self._run.scenario.treatment.launch
 
     @adopted.setter
     def adopted(self, value: bool) -> None:
@@ -197,10 +273,11 @@ class Physician(mesa.Agent):
 
     @property
     def demand(self) -> float:
-        """The threshold, less the pull of colleagues who use the treatment."""
+        """The threshold, after conformity and the belief about any harm."""
         using = self._run.columns["colleagues_using"][self.index]
+        harm = self._run.columns["harm_allowance"][self.index]
         conformity = self._run.scenario.network.conformity
-        return formulas.effective_threshold(self.threshold, conformity, using)
+        return formulas.effective_threshold(self.threshold, conformity, using, harm)
 
     @property
     def exceedance(self) -> float:

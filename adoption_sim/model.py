@@ -156,6 +156,15 @@ class AdoptionModel(mesa.Model):
         return self._share(state.N_TREATED, state.N_PATIENTS)
 
     @property
+    def treated_shares(self) -> dict[str, float]:
+        """Of this period's patients, by treatment."""
+        found = (cohort.state.records.totals[0, self.period] for cohort in self.batch.cohorts)
+        return {
+            name: float(totals[state.N_TREATED] / max(totals[state.N_PATIENTS], 1))
+            for name, totals in zip(self.settings.treatment_names, found, strict=True)
+        }
+
+    @property
     def belief_mean(self) -> float:
         return self._beliefs()[0]
 

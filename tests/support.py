@@ -10,6 +10,8 @@ from adoption_sim import Physician, Scenario
 from adoption_sim.results.tables import TABLES
 from adoption_sim.scenario.keys import applicable, changed
 
+NETWORKS = ["none", "complete", "practices", "wheel", "small_world", "scale_free"]
+HARM = {"rate": 0.2, "standard": 0.05, "prior_strength": {"low": 2, "high": 20}}
 CONTINUOUS = {
     "treatment.outcome": "continuous",
     "treatment.outcome_sd": 25,
@@ -58,7 +60,7 @@ def scenarios(draw):
 
     binary = draw(st.booleans())
     good, bad, step = (0.8, 0.4, 0.05) if binary else (35, 10, 3)
-    kind = draw(st.sampled_from(["none", "complete", "practices", "small_world", "scale_free"]))
+    kind = draw(st.sampled_from(NETWORKS))
     actions = [
         {"kind": "trial", "at": 2, "patients": 30, "credibility": 0.5},
         {"kind": "detailing", "at": 1, "every": 3, "patients": 4, "claim": good},
@@ -72,6 +74,19 @@ def scenarios(draw):
         {"kind": "reminder", "at": 3, "until": 7, "prompt": 0.6, "reach": 0.4, "target": "users"},
         {"kind": "change", "at": 6, "set": {"treatment.effect": bad, "population.patients": 3}},
     ]
+    harm = maybe({"treatment.harm": HARM | {"weight": 4 * step, "delay": draw(st.integers(0, 2))}})
+    if harm:
+        actions += [
+            {"kind": "trial", "at": 3, "patients": 40, "outcome": "harm"},
+            {"kind": "registry", "at": 1, "delay": 1, "outcome": "harm", "credibility": 0.4},
+        ]
+    others = [
+        {"name": "B", "effect": {"low": bad, "high": good}, "launch": 3, "delay": 1},
+        {"name": "C", "threshold": 0, "trial_share": 0.7, "harm": HARM | {"weight": step}},
+    ]
+    rivals = maybe({"rivals": others[: draw(st.integers(1, 2))]})
+    if rivals:
+        actions += [action | {"treatment": "B"} for action in actions[:11]]
     some = st.lists(st.sampled_from(actions), max_size=3)
     return small(
         {
@@ -82,6 +97,9 @@ def scenarios(draw):
             "decision.rule": draw(st.sampled_from(["mean", "exceedance"])),
             **({} if binary else CONTINUOUS),
             **maybe({"treatment.effect": {"mean": good - step, "sd": step}}),
+            **harm,
+            **rivals,
+            **maybe({"treatment.delay": 2}),
             **maybe({"treatment.adherence": 0.7, "decision.give_up": 0.5}),
             **maybe({"population.patients": {"mean": 8, "sd": 5}}),
             **maybe({"population.prior_strength": {"mean": 5, "sd": 5}}),

@@ -9,6 +9,7 @@ from adoption_sim.engine.cohort import Cohort
 from adoption_sim.engine.timeline import Scheduled
 from adoption_sim.kernel.numerics.binomial import binomial
 from adoption_sim.kernel.numerics.random import draws
+from adoption_sim.scenario import Scenario
 from adoption_sim.settings import actions as kinds
 
 
@@ -30,9 +31,13 @@ class RandomStream:
         return np.array([[binomial(u, float(size), chance)] for u, size, chance in cases])
 
 
-def set_levers(scheduled: Scheduled, cohort: Cohort, reached: np.ndarray) -> None:
+def set_levers(
+    scenario: Scenario, scheduled: Scheduled, cohorts: list[Cohort], reached: np.ndarray
+) -> None:
     """Edit levers that have just been reset, for as long as the action is in force."""
-    match action := scheduled.action:
+    action = scheduled.action
+    cohort = cohorts[scenario.treatment_number(action.treatment)]
+    match action:
         case kinds.Samples():
             cohort.trial_share = np.maximum(cohort.trial_share, reached * action.trial_share)
         case kinds.Incentive():
@@ -43,12 +48,16 @@ def set_levers(scheduled: Scheduled, cohort: Cohort, reached: np.ndarray) -> Non
             cohort.habit *= 1 - reached * action.prompt
         case kinds.Guideline():
             obey = share_of(reached, action.compliance, cohort, f"{scheduled.stream} compliance")
-            cohort.mandate[obey] = 1 if action.use else -1
+            # Of two guidelines to use different treatments, the later has the higher mandate.
+            earlier = [other.mandate[obey] for other in cohorts if other is not cohort]
+            cohort.mandate[obey] = 1 + np.max(earlier, axis=0, initial=0) if action.use else -1
             if action.binding:
                 cohort.heeded_mandate[obey] = cohort.mandate[obey]
         case kinds.Change():
-            for key in action.set.keys() - kinds.TRUTHS:
-                np.copyto(getattr(cohort, key.partition(".")[2]), action.set[key], where=reached)
+            for name, key, value in action.changes():
+                if key not in kinds.TRUTHS:
+                    changed = cohorts[scenario.treatment_number(name)]
+                    np.copyto(getattr(changed, key.partition(".")[2]), value, where=reached)
     action.set_levers(cohort, reached)
 
 

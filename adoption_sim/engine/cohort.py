@@ -1,18 +1,15 @@
-"""The physicians of one or more replicates: their columns by name, and stepping them."""
+"""The physicians of one or more replicates, as they stand towards one estimand."""
 
-import threading
 from collections import defaultdict
-from concurrent.futures import Executor
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from adoption_sim.engine.registry import Pool
-from adoption_sim.errors import InputError
-from adoption_sim.kernel import formulas, loop, state
+from adoption_sim.engine.stepper import Stepper
+from adoption_sim.kernel import formulas, state
 from adoption_sim.kernel.hear import fits_packed
-from adoption_sim.kernel.record import count_reasons
 
 # Each column's block of the state, and its place there.
 COLUMNS = {
@@ -24,26 +21,20 @@ COLUMNS = {
     )
     for place, name in enumerate(names._fields)
 }
-_thread = threading.local()
 
 
 class Cohort:
-    """What an action sees and edits.
+    """What an action sees and edits: the treatment that it is aimed at, and its benefit or harm.
 
     Each column of kernel/state.py is an attribute, such as `threshold`: an array with a row a
     replicate and a column a physician, which can be assigned to or edited in place.
     """
 
-    def __init__(self, whole: state.State, alike: bool) -> None:
-        """`alike` says that the replicates' settings are the same, and will stay so."""
-        self.state = whole
-        self.shape = len(whole.settings), int(self.features["replicate_size"])
-        self.tiles = loop.tiles(*self.shape, alike)
-        self.period = 0  # the one that is under way, or next
+    def __init__(self, stepper: Stepper, estimand: int) -> None:
+        self.stepper, self.state, self.shape = stepper, stepper.states[estimand], stepper.shape
         self.effect = np.zeros((self.shape[0], 1))  # the truth now, undiluted
         self.pools: dict[int, Pool] = defaultdict(Pool)
         self.shortfalls: dict[str, np.ndarray] = {}  # in each feedback's latest report
-        self.threads: tuple[Executor, int] | None = None
         self.adopted_at[...] = np.inf
         if not self.features["mean_rule"]:
             self.last_bar[...] = np.nan
@@ -54,7 +45,7 @@ class Cohort:
         if name not in COLUMNS:
             raise AttributeError(f"A cohort has no {name}.")
         block, place = COLUMNS[name]
-        return getattr(self.state, block)[..., place, : self.state.keys.size].reshape(self.shape)
+        return getattr(self.state, block)[place, : self.state.keys.size].reshape(self.shape)
 
     def __setattr__(self, name: str, value: Any) -> None:
         if name in COLUMNS:
@@ -62,8 +53,9 @@ class Cohort:
         else:
             super().__setattr__(name, value)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {name: value for name, value in vars(self).items() if name != "_handles"}
+    @property
+    def period(self) -> int:
+        return self.stepper.period
 
     @property
     def features(self) -> Any:
@@ -80,7 +72,9 @@ class Cohort:
     @property
     def effective_threshold(self) -> np.ndarray:
         conformity = self.setting("conformity")
-        return formulas.effective_threshold(self.threshold, conformity, self.colleagues_using)
+        return formulas.effective_threshold(
+            self.threshold, conformity, self.colleagues_using, self.harm_allowance
+        )
 
     @property
     def weight_on_posterior(self) -> np.ndarray:
@@ -94,7 +88,9 @@ class Cohort:
             for lever in ("patients", "trial_share", "exposure", "habit")
         )
         if habit and not features["habit"]:
-            self.heeded_conviction[...] = self.convinced
+            self.heeded_conviction = self.convinced
+            if features["rivals"]:
+                self.heeded_margin = self.margin
         features["habit"] |= habit > 0
         features["trying"] |= trial_share > 0
         features["exposure"] |= exposure > 0
@@ -123,51 +119,3 @@ class Cohort:
             pool.report(self)
             if not pool.reports:
                 del self.pools[period]
-
-    def run(self, steps: tuple[str, ...], periods: int = 1) -> None:
-        """These steps of this period, and of the next few. The period's number stays."""
-        calls = program(steps, self.state.features.tobytes())
-        if self.threads is None:
-            together = self.features["network"]
-            in_step = -(-self.shape[1] // state.TILE) if together else 1
-            self._run(calls, self.tiles, in_step, self.period, periods)
-        else:
-            for period in range(self.period, self.period + periods):
-                self._run_on_threads(calls, period, *self.threads)
-        if self.features["failed"]:
-            raise InputError(
-                "A belief is too extreme for its exceedance probability to be computed. "
-                "Lower population.prior_strength or the amount of evidence."
-            )
-
-    def count_reasons(self) -> np.ndarray:
-        self.state.records.reasons[...] = 0
-        self._run(loop.calling(count_reasons), self.tiles, 1, 0, 1)
-        return self.state.records.reasons
-
-    def _run_on_threads(self, calls: np.ndarray, period: int, pool: Executor, count: int) -> None:
-        breaks = calls["waits"][1:] | (calls["in_order"][1:] != calls["in_order"][:-1])
-        for phase in filter(len, np.split(calls, np.flatnonzero(breaks) + 1)):
-            own, *rest = np.array_split(self.tiles, 1 if phase["in_order"][0] else count)
-            others = [pool.submit(self._run, phase, part, 1, period, 1) for part in rest]
-            self._run(phase, own, 1, period, 1)
-            for other in others:
-                other.result()
-
-    def _run(
-        self, calls: np.ndarray, tiles: np.ndarray, in_step: int, first: int, periods: int
-    ) -> None:
-        if not hasattr(_thread, "workspace"):
-            _thread.workspace = state.workspace()
-        if (thread := threading.get_ident()) not in self._handles:
-            self._handles[thread] = loop.Handle(self.state._replace(**_thread.workspace))
-        loop.run(self._handles[thread].address, calls, tiles, in_step, first, first + periods)
-
-    @cached_property
-    def _handles(self) -> dict[int, loop.Handle]:
-        return {}
-
-
-@lru_cache(maxsize=1024)
-def program(steps: tuple[str, ...], features: bytes) -> np.ndarray:
-    return loop.program(steps, np.frombuffer(features, state.FEATURES)[0])

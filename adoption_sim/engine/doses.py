@@ -13,7 +13,7 @@ from adoption_sim.engine.response import PROMISED, Follow, Response
 from adoption_sim.engine.task import Task, result_of
 from adoption_sim.engine.timeline import number_reached
 from adoption_sim.errors import InputError
-from adoption_sim.scenario import Scenario, Spread, draws
+from adoption_sim.scenario import Scenario, draws
 from adoption_sim.scenario.design import Design
 from adoption_sim.scenario.keys import canonical
 from adoption_sim.settings.actions import Dosed
@@ -97,8 +97,8 @@ class Doses:
             "periods": max(plain.periods, action.at + after),
             "replicates": min(max(replicates, least), MOST_REPLICATES),
         }
-        if isinstance(plain.treatment.effect, Spread):
-            changes["treatment.effect.sd"] = 0
+        for name, effect in plain.drawn_effects.items():
+            changes[name] = {"mean": effect.mean, "sd": 0}
         return Response(plain.with_settings(changes), ensemble, direction)
 
     def _shortfalls(self, key: str, response: Response, wanted: dict[int, np.ndarray]) -> list[str]:

@@ -18,6 +18,10 @@ def build_ties(scenario: Scenario, run_keys: np.ndarray) -> ties.Ties:
     if network.kind in ("complete", "practices"):
         members = size if network.kind == "complete" else network.degree + 1
         return ties.practices(replicates, size, members)
+    if network.kind == "wheel":
+        rim = np.arange(size - 1, dtype=np.int32)  # the last physician is the hub
+        others = np.append(np.roll(rim, 1), np.full_like(rim, size - 1))
+        return ties.from_pairs(np.tile(rim, 2)[None], others[None], replicates, size, True)
     if network.file is not None:
         source, target = _as_indexes(network.file, scenario.population.file)
         speakers, listeners = (target, source) if network.reverse else (source, target)

@@ -1,5 +1,6 @@
 """Drawing each physician's own settings."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from typing import Any
 
@@ -7,12 +8,13 @@ import numpy as np
 
 from adoption_sim.engine.roster import groups_and_rows, listed_order, physician_ids
 from adoption_sim.errors import InputError
-from adoption_sim.kernel.numerics import families
-from adoption_sim.kernel.numerics.random import branches, draws, replicate_keys
+from adoption_sim.kernel.numerics.random import branches, replicate_keys
 from adoption_sim.scenario import Scenario, Spread
+from adoption_sim.scenario.draws import sample
 from adoption_sim.scenario.groups import Stratum
-from adoption_sim.settings.sections import PER_PHYSICIAN
-from adoption_sim.settings.tables import Panel
+from adoption_sim.scenario.treatments import Alternative
+from adoption_sim.settings.fields import MeanAndSD, declared, mean_of
+from adoption_sim.settings.sections import PER_PHYSICIAN, PER_TREATMENT, BetaPrior, Harm
 
 
 @dataclass(frozen=True)
@@ -22,7 +24,9 @@ class Physicians:
     keys: np.ndarray
     group: np.ndarray | None  # places in the scenario's strata
     rows: np.ndarray | None  # of the population file
-    settings: dict[str, Any]  # the threshold is NaN where it follows standard care
+    # For each treatment. The first's include those that are the same for all. A threshold is NaN
+    # where it follows standard care.
+    settings: list[dict[str, Any]]
 
 
 def draw(scenario: Scenario, run_keys: np.ndarray, indexes: range | None = None) -> Physicians:
@@ -31,19 +35,32 @@ def draw(scenario: Scenario, run_keys: np.ndarray, indexes: range | None = None)
     keys = branches(run_keys, indexes)
     group, rows = groups_and_rows(scenario, run_keys, indexes)
     if group is None:
-        return Physicians(keys, group, rows, _settings(scenario, scenario.strata[0], keys, rows))
-    settings: dict[str, Any] = {}
+        each = [_settings(scenario, t, t.strata[0], keys, rows) for t in scenario.treatments]
+        return Physicians(keys, group, rows, each)
+    each = [defaultdict(lambda: np.empty(keys.shape)) for _ in scenario.treatments]
     # Groups have exact sizes, so each takes the same columns of every run once they are sorted.
     order, runs = np.argsort(group, axis=1, kind="stable"), np.arange(len(keys))[:, None]
     ends = np.bincount(group[0], minlength=len(scenario.strata)).cumsum()[:-1]
-    for stratum, members in zip(scenario.strata, np.split(order, ends, axis=1), strict=True):
+    for place, members in enumerate(np.split(order, ends, axis=1)):
         here = runs, members
-        own = _settings(scenario, stratum, keys[here], None if rows is None else rows[here])
-        for name, values in own.items():
-            if name not in settings:
-                settings[name] = np.empty(keys.shape)
-            settings[name][here] = values
-    return Physicians(keys, group, rows, settings)
+        who = keys[here], None if rows is None else rows[here]
+        for settings, treatment in zip(each, scenario.treatments, strict=True):
+            for name, values in _settings(
+                scenario, treatment, treatment.strata[place], *who
+            ).items():
+                settings[name][here] = values
+    return Physicians(keys, group, rows, [*map(dict, each)])
+
+
+def harm_priors(treatment: Alternative, keys: np.ndarray) -> dict[str, Any]:
+    """Each physician's `prior_mean` and `prior_strength` for a treatment's harm."""
+    found = {}
+    for name in ("prior_mean", "prior_strength"):
+        value = getattr(treatment.harm, name)
+        if isinstance(value, Spread):
+            value = sample(value, declared(Harm)[name], keys, f"harm {name}{treatment.stream}")
+        found[name] = vars(treatment.harm)["standard"] if value is None else value
+    return found
 
 
 def draw_physicians(scenario: Scenario, replicate: int = 0) -> dict[str, np.ndarray]:
@@ -51,7 +68,8 @@ def draw_physicians(scenario: Scenario, replicate: int = 0) -> dict[str, np.ndar
     scenario = scenario.first()
     drawn = draw(scenario, replicate_keys(scenario.seed, [replicate]))
     columns = {
-        name: np.broadcast_to(v, drawn.keys.shape)[0].copy() for name, v in drawn.settings.items()
+        name: np.broadcast_to(v, drawn.keys.shape)[0].copy()
+        for name, v in drawn.settings[0].items()
     }
     columns["threshold"][np.isnan(columns["threshold"])] = scenario.treatment.standard
     if drawn.group is not None:
@@ -68,34 +86,49 @@ def check_priors(scenario: Scenario, replicates: np.ndarray) -> None:
 
 
 def _settings(
-    scenario: Scenario, stratum: Stratum, keys: np.ndarray, rows: np.ndarray | None
+    scenario: Scenario,
+    treatment: Alternative,
+    stratum: Stratum,
+    keys: np.ndarray,
+    rows: np.ndarray | None,
 ) -> dict[str, Any]:
-    treatment, panel = scenario.treatment, scenario.population.file
+    """Priors for different treatments are independent. In the rest a physician keeps their rank."""
+    panel, binary, stated = scenario.population.file, scenario.treatment.binary, stratum.settings
+    in_file = (
+        {n: v[rows] for n, v in panel.settings.items() if n not in treatment.not_from_file}
+        if panel
+        else {}
+    )
+    if stratum.prior:
+        stated = stated | _drawn_prior(stratum.prior, keys, treatment.stream)
     found: dict[str, Any] = {}
-    for name, setting in PER_PHYSICIAN.items():
-        stated = stratum.settings[name]
-        mean, sd = (stated.mean, stated.sd) if isinstance(stated, Spread) else (stated, 0)
-        sd = stratum.settings["heterogeneity"] if name == "prior_mean" else sd
-        value: Any = np.nan if mean is None else np.asarray(mean, float)[()]
-        own = panel.settings[name][rows] if panel and name in panel.settings else None
-        if np.any(sd) and (own is None or np.isnan(own).any()):
-            family = getattr(families, setting.for_outcome(treatment.binary).family)
-            value = family(draws(keys, name, gaussian=True), mean, sd)
+    for name, setting in (PER_TREATMENT if treatment.stream else PER_PHYSICIAN).items():
+        value, own = stated[name], in_file.get(name)
+        if name == "prior_mean" and np.any(sd := stated["heterogeneity"]):
+            value = MeanAndSD.model_construct(mean=value, sd=sd)
+        if isinstance(value, Spread) and np.any(value.sd) and (own is None or np.isnan(own).any()):
+            stream = name + treatment.stream if name.startswith("prior") else name
+            value = sample(value, setting.for_outcome(binary), keys, stream)
+        else:
+            value = np.nan if value is None else np.asarray(mean_of(value), float)[()]
         found[name] = value if own is None else np.where(np.isnan(own), value, own)
-    return _with_strength(found, panel, rows, treatment.outcome_sd)
-
-
-def _with_strength(
-    found: dict[str, Any], panel: Panel | None, rows: np.ndarray | None, outcome_sd: float | None
-) -> dict[str, Any]:
-    """Turn priors that are stated by their SD into strengths."""
     sd = found.pop("prior_sd")
-    if panel and "prior_strength" in panel.settings:  # a row's own strength beats a stated SD
-        sd = np.where(np.isnan(panel.settings["prior_strength"][rows]), sd, np.nan)
+    if "prior_strength" in in_file:  # a row's own strength beats a stated SD
+        sd = np.where(np.isnan(in_file["prior_strength"]), sd, np.nan)
     if not np.isnan(sd).all():
-        strength = _strength(found["prior_mean"], sd, outcome_sd)
+        strength = _strength(found["prior_mean"], sd, scenario.treatment.outcome_sd)
         found["prior_strength"] = np.where(np.isnan(sd), found["prior_strength"], strength)
     return found
+
+
+def _drawn_prior(prior: BetaPrior, keys: np.ndarray, stream: str) -> dict[str, Any]:
+    alpha, beta = (
+        sample(value, declared(BetaPrior)[name], keys, f"prior {name}{stream}")
+        if isinstance(value, Spread)
+        else np.asarray(value)
+        for name, value in prior
+    )
+    return {"prior_mean": alpha / (alpha + beta), "prior_strength": alpha + beta}
 
 
 def _strength(mean: Any, sd: Any, outcome_sd: Any) -> Any:

@@ -32,7 +32,7 @@ class Pool:
         self.reports = [report for report in self.reports if report.due > cohort.period]
         if not self.evidence:
             own = cohort.treated, cohort.outcome
-            if cohort.features["exposure"]:
+            if cohort.features["exposure"] or cohort.features["delay"]:
                 own = cohort.first_hand_count, cohort.first_hand_total
             evidence = (*own, cohort.colleagues_count, cohort.colleagues_total)
             self.evidence = tuple(map(np.copy, evidence)) if self.reports else evidence

@@ -9,7 +9,7 @@ import numba
 import numpy as np
 
 from adoption_sim.engine.batch import Batch
-from adoption_sim.engine.cohort import COLUMNS, program
+from adoption_sim.engine.cohort import COLUMNS
 from adoption_sim.kernel import loop, state
 from adoption_sim.scenario import Action, Scenario
 
@@ -25,19 +25,24 @@ class SingleRun(Batch):
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what points into the arrays, which a copy makes again for its own."""
-        made = ("columns", "_run_one", "_handle", "_addresses")
+        made = ("columns", "columns_of", "_run_one", "_handle", "_addresses")
         return {name: value for name, value in vars(self).items() if name not in made}
 
     @cached_property
     def columns(self) -> dict[str, Any]:
-        """Each column as a memoryview, which is faster than NumPy for one number."""
-        return {name: getattr(self.cohort, name)[0].data for name in COLUMNS}
+        """The first treatment's."""
+        return self.columns_of[0]
+
+    @cached_property
+    def columns_of(self) -> list[dict[str, Any]]:
+        """Each estimand's columns as memoryviews, which are faster than NumPy for one number."""
+        return [{name: getattr(c, name)[0].data for name in COLUMNS} for c in self.estimands]
 
     def run_one(self, steps: tuple[str, ...], physician: int) -> None:
         if steps not in self._addresses:
-            calls = program(steps, self.cohort.state.features.tobytes())
-            self._addresses[steps] = calls["address"].copy()
-        self._run_one(self._addresses[steps], physician, self.cohort.period)
+            calls = self.stepper.calls(steps)
+            self._addresses[steps] = np.column_stack([calls["address"], calls["state"]])
+        self._run_one(self._addresses[steps], physician, self.stepper.period)
 
     @cached_property
     def _addresses(self) -> dict[tuple[str, ...], np.ndarray]:
@@ -46,13 +51,13 @@ class SingleRun(Batch):
     @cached_property
     def _run_one(self) -> Callable[..., None]:
         """With the types looked up once, rather than on every call."""
-        self._handle = loop.Handle(self.cohort.state._replace(**state.workspace()))
-        signature = numba.int64, numba.int64[::1], numba.int64, numba.int64
+        self._handle = loop.Handle(self.stepper.states, state.workspace())
+        signature = numba.int64, numba.int64[:, ::1], numba.int64, numba.int64
         return partial(loop.run_one.compile(signature), self._handle.address)
 
     def own(self, lever: str, physician: int) -> float:
         """A lever as it would be with no action in force."""
-        values = self.baseline[lever]
+        values = self.baselines[0][lever]
         value = float(values[0, physician] if np.ndim(values) else values)
         return float(self.cohort.state.settings["standard"][0]) if math.isnan(value) else value
 
@@ -60,15 +65,16 @@ class SingleRun(Batch):
         """Any action in force is applied to it afresh when the next period starts."""
         cohort, columns = self.cohort, self.columns
         if (now := columns[lever][physician]) == self.own(lever, physician):
-            if lever == "patients" and (columns["treated"][physician] or not self.treating):
+            treated = any(own["treated"][physician] for own in self.columns_of)
+            if lever == "patients" and (treated or not self.treating):
                 self.caseloads.setdefault(physician, now)
             columns[lever][physician] = value
-        if np.ndim(self.baseline[lever]) == 0:
-            self.baseline[lever] = np.full(cohort.shape, self.baseline[lever])
-        self.baseline[lever][0, physician] = value
+        if np.ndim(self.baselines[0][lever]) == 0:
+            self.baselines[0][lever] = np.full(cohort.shape, self.baselines[0][lever])
+        self.baselines[0][lever][0, physician] = value
         self.turns |= {cohort.period, cohort.period + 1}
         if self.treating:  # any later, and it waits for the next period
-            cohort.allow_for(physician)
+            self.allow_for(physician)
             self.has_habit = bool(cohort.features["habit"])
             self._addresses.clear()
 
@@ -76,7 +82,8 @@ class SingleRun(Batch):
         """Here `instead` may also have "step", which comes before the period is recorded."""
 
         def treat() -> None:
-            self.cohort.treated = self.cohort.outcome = 0
+            for cohort in self.estimands:
+                cohort.treated = cohort.outcome = 0
             self.treating = True
             instead["treat"]()
             self.treating = False
@@ -88,7 +95,7 @@ class SingleRun(Batch):
             changed = list(self.caseloads)
             coming = self.cohort.patients[0, changed]
             self.cohort.patients[0, changed] = list(self.caseloads.values())
-            self.cohort.run((step,))
+            self.stepper.run((step,))
             self.cohort.patients[0, changed] = coming
 
         self.caseloads.clear()

@@ -39,7 +39,10 @@ def _score(target: str, cohort: Cohort) -> np.ndarray | float:
     if target == "most_connected":
         return -cohort.state.ties.audience.reshape(cohort.shape)
     if target in ("users", "non_users"):
-        using = cohort.using > 0 if cohort.period else is_convinced(*_statistic_and_bar(cohort))
+        if cohort.period or cohort.features["rivals"]:
+            using = (cohort.using if cohort.period else cohort.chosen) > 0
+        else:
+            using = is_convinced(*_statistic_and_bar(cohort))
         return 1.0 * (using != (target == "users"))
     if target == "undecided":
         statistic, bar = _statistic_and_bar(cohort)

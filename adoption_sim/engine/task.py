@@ -34,34 +34,36 @@ class Task:
 
 
 @dataclass
-class TaskResult:
+class TreatmentResult:
     """The kernel's records, with a row for each run; see kernel/state.py."""
 
     truth: timeline.Truth
     totals: np.ndarray
     groups: np.ndarray
-    practices: np.ndarray
+    harm_totals: np.ndarray  # of the beliefs about its harm; empty if it has none
+
+
+@dataclass
+class TaskResult:
+    treatments: list[TreatmentResult]
+    practices: np.ndarray  # these are of the first treatment
     reasons: np.ndarray
     trace: np.ndarray
     physicians: dict[str, np.ndarray]
     reached: np.ndarray  # [run, the policy's action, group]: numbers of physicians
     followed: np.ndarray  # [run, (treated, patients)] of those reached, in the last period
 
+    @property
+    def first(self) -> TreatmentResult:
+        return self.treatments[0]
+
 
 def result_of(batch: Batch, task: Task) -> TaskResult:
-    cohort, records = batch.cohort, batch.cohort.state.records
-    physicians = {}
-    if task.physicians:
-        kept = ("prior_mean", "prior_strength", "belief_mean", "using", "tried", *LEVERS)
-        physicians = {name: getattr(cohort, name).copy() for name in kept}
-        physicians["belief_strength"] = cohort.prior_strength + cohort.count
-        physicians["adopted_at"] = np.where(np.isinf(cohort.adopted_at), np.nan, cohort.adopted_at)
-        if batch.physicians.group is not None:
-            physicians["group"] = batch.physicians.group
+    records = batch.cohort.state.records
     runs, group, groups = len(batch.keys), batch.physicians.group, records.groups.shape[2]
     reached, followed = np.zeros((runs, len(task.actions), groups)), np.zeros((runs, 2))
     for scheduled in (s for s in batch.schedule if s.place is not None):
-        them = batch.reached[scheduled.stream]
+        them, cohort = batch.reached[scheduled.stream], batch.treatment_of(scheduled.action)
         if task.followed_until:
             followed = np.column_stack(
                 [(them * n).sum(axis=1) for n in (cohort.treated, cohort.patients)]
@@ -71,7 +73,27 @@ def result_of(batch: Batch, task: Task) -> TaskResult:
             reached[:, scheduled.place] = np.bincount(cells, minlength=runs * groups).reshape(
                 runs, -1
             )
+    treatments = []
+    for number, (truth, cohort) in enumerate(zip(batch.truths, batch.cohorts, strict=True)):
+        own, harm = cohort.state.records, batch.harms.get(number)
+        of_harm = harm.state.records.totals if harm else own.totals[:, :0]
+        treatments.append(TreatmentResult(truth, own.totals, own.groups, of_harm))
     return TaskResult(
-        batch.truth, records.totals, records.groups, records.practices, cohort.count_reasons(),
-        records.trace, physicians, reached, followed,
+        treatments, records.practices, batch.stepper.count_reasons(), records.trace,
+        _physicians(batch) if task.physicians else {}, reached, followed,
     )  # fmt: skip
+
+
+def _physicians(batch: Batch) -> dict[str, np.ndarray]:
+    cohort = batch.cohort
+    kept = ("prior_mean", "prior_strength", "belief_mean", "using", "tried", *LEVERS)
+    found = {name: getattr(cohort, name).copy() for name in kept}
+    found["belief_strength"] = cohort.prior_strength + cohort.count
+    found["adopted_at"] = np.where(np.isinf(cohort.adopted_at), np.nan, cohort.adopted_at)
+    if batch.physicians.group is not None:
+        found["group"] = batch.physicians.group
+    if batch.scenario.rivals:
+        found["treatment"] = cohort.choice.copy()
+    if 0 in batch.harms:
+        found["harm_belief_mean"] = batch.harms[0].belief_mean.copy()
+    return found

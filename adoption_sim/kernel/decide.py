@@ -55,7 +55,9 @@ def by_beta_exceedance(tile: Tile) -> None:
 
 @inlined
 def threshold_of(use: UseColumns, conformity: float, i: int) -> float:
-    return formulas.effective_threshold(use.threshold[i], conformity, use.colleagues_using[i])
+    return formulas.effective_threshold(
+        use.threshold[i], conformity, use.colleagues_using[i], use.harm_allowance[i]
+    )
 
 
 @inlined

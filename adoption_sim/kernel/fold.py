@@ -48,3 +48,15 @@ def fold(
             beliefs[cell, period, 1] += sd
             for place in range(practices.shape[2]):
                 variation[cell, period, place] += practices[run, period, place]
+
+
+@compiled
+def add_in_order(sums: np.ndarray, totals: np.ndarray, centres: np.ndarray) -> None:
+    """Add runs' totals to their cells' sums. `centres` has what each run's beliefs were less."""
+    replicates = len(totals) // len(sums)
+    for run in range(len(totals)):
+        own = sums[run // replicates]
+        for period in range(totals.shape[1]):
+            for place in range(COUNTS):
+                own[period, place] += totals[run, period, place]
+            own[period, BELIEF_SUM] += totals[run, period, BELIEF_SUM] + centres[run]

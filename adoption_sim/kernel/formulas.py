@@ -20,9 +20,9 @@ def posterior_shapes(mean: Any, strength: Any, count: Any, total: Any) -> tuple[
 
 
 @inlined
-def effective_threshold(threshold: Any, conformity: Any, colleagues_using: Any) -> Any:
-    """The threshold, less the pull of colleagues who use the treatment."""
-    return threshold - conformity * colleagues_using
+def effective_threshold(threshold: Any, conformity: Any, colleagues_using: Any, harm: Any) -> Any:
+    """The threshold, less the pull of colleagues who use the treatment, plus that of its harm."""
+    return threshold - conformity * colleagues_using + harm
 
 
 @inlined

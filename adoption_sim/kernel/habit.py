@@ -18,18 +18,30 @@ def heed_conviction(tile: Tile) -> None:
 
 
 @inlined
+def heed_margin(tile: Tile) -> None:
+    _catch_up(tile, tile.use.heeded_margin, tile.use.margin)
+
+
+@inlined
 def in_practice(tile: Tile) -> tuple[Column, Column]:
-    """The conviction and the mandate that each physician acts on."""
+    """The conviction and the mandate that each physician acts on, after any choice among rivals."""
+    if tile.features.rivals:
+        return tile.use.chosen, tile.use.banned
+    return heeded(tile)
+
+
+@inlined
+def heeded(tile: Tile) -> tuple[Column, Column]:
     if tile.features.habit:
         return tile.use.heeded_conviction, tile.use.heeded_mandate
     return tile.use.convinced, tile.use.mandate
 
 
 @inlined
-def _catch_up(tile: Tile, heeded: Column, now: Column) -> None:
-    """With probability 1 − habit, on one draw a period. Period 0 has no habit."""
+def _catch_up(tile: Tile, lagging: Column, now: Column) -> None:
+    """With probability 1 − habit, on one draw for all treatments. Period 0 has no habit."""
     salt, applies = branch(CARRIES_ON, tile.period), tile.period > 0
     for i in each(0, tile.size):
         carries_on = applies & (uniform(mix(tile.keys[i] + salt)) < tile.physician.habit[i])
-        before, after = heeded[i], now[i]
-        heeded[i] = (before if carries_on else after) + 0.0  # a plain store, not a masked one
+        before, after = lagging[i], now[i]
+        lagging[i] = (before if carries_on else after) + 0.0  # a plain store, not a masked one

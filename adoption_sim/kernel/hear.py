@@ -69,7 +69,8 @@ def hear_colleagues(tile: Tile) -> None:
             if conforms:
                 users += told[2, stop] - told[2, start]
         belief.colleagues_count[i], belief.colleagues_total[i] = count, total
-        using[i] = users / max(colleagues[i], 1)
+        if conforms:
+            using[i] = users / max(colleagues[i], 1)
 
 
 @compiled

@@ -93,3 +93,11 @@ def mix_with_prior(tile: Tile) -> None:
     for i in each(0, tile.size):
         weight = b.familiarity[i]
         b.belief_mean[i] = weight * b.belief_mean[i] + (1 - weight) * b.prior_mean[i]
+
+
+@inlined
+def allow_for_harm(tile: Tile) -> None:
+    """The treatment's threshold rises by weight · (the believed rate of harm − standard care's)."""
+    weight, standard = tile.settings.harm_weight, tile.settings.standard
+    for i in each(0, tile.size):
+        tile.use.harm_allowance[i] = weight * (tile.belief.belief_mean[i] - standard)

@@ -15,7 +15,7 @@ from adoption_sim.kernel import hear, record
 from adoption_sim.kernel.numerics.graphs import no_ties
 from adoption_sim.kernel.numerics.jit import cached, compiled
 from adoption_sim.kernel.numerics.pointers import ROOM, call, columns, pointer_to
-from adoption_sim.kernel.period import NOT_IN_PERIOD_0, PERIOD
+from adoption_sim.kernel.period import NOT_FOR_HARMS, NOT_IN_PERIOD_0, PERIOD
 from adoption_sim.kernel.state import (
     FEATURES,
     TILE,
@@ -31,44 +31,49 @@ from adoption_sim.kernel.state import (
 # A function that reads other physicians' columns waits until all of them have got that far.
 WAITS = {hear.hear_colleagues}
 # A function that adds to shared sums must take the tiles one at a time, in order.
-IN_ORDER = {hear.tell_colleagues, *PERIOD["record"]} - {record.count_physicians}
+IN_ORDER = {hear.tell_colleagues, *PERIOD["record"]} - {
+    record.count_physicians,
+    record.sum_harm_beliefs,
+}
 
-CALL = np.dtype([("address", "i8"), ("from_period", "i8"), ("waits", "i8"), ("in_order", "i8")])
+CALL = np.dtype([(name, "i8") for name in ("address", "state", "from_period", "waits", "in_order")])
 STATE = numba.typeof(blank_state(np.zeros((1, 1), np.uint64), 0, no_ties(), np.zeros(1, FEATURES)))
 state_at = pointer_to(STATE)
 
 
-def program(steps: Iterable[str], features: Any) -> np.ndarray:
-    """The CALLs that make up these steps of a period, for a scenario with these features."""
+def program(steps: Iterable[str], estimands: np.ndarray) -> np.ndarray:
+    """The CALLs that make up these steps of a period, for estimands with these FEATURES."""
 
-    def holds(condition: str) -> bool:
+    def holds(features: Any, condition: str) -> bool:
         return features[condition.removeprefix("not ")] != condition.startswith("not ")
 
     return np.concatenate(
         [np.zeros(0, CALL)]
         + [
-            calling(function, step in NOT_IN_PERIOD_0)
+            calling(function, estimand, step in NOT_IN_PERIOD_0)
             for step in steps
             for function, conditions in PERIOD[step].items()
-            if all(map(holds, conditions))
+            for estimand, features in enumerate(estimands)
+            if all(holds(features, condition) for condition in conditions)
+            and not (features["harm"] and step in NOT_FOR_HARMS)
         ]
     )
 
 
-def calling(function: Callable[[Tile], None], from_period: int = 0) -> np.ndarray:
-    address = _entry(function).address
-    return np.array([(address, from_period, function in WAITS, function in IN_ORDER)], CALL)
+def calling(function: Callable[[Tile], None], estimand: int = 0, from_period: int = 0) -> Any:
+    address, waits = _entry(function).address, function in WAITS
+    return np.array([(address, estimand * ROOM, from_period, waits, function in IN_ORDER)], CALL)
 
 
 @cache
 def _entry(function: Callable[[Tile], None]) -> Any:
     def entry(address: int, start: int, stop: int, replicate: int, period: int) -> None:
-        state, treatment, estimand = state_at(address)[0], 0, 0  # a scenario has one of each
+        state = state_at(address)[0]
         function(Tile(
             period, stop - start, start, replicate, state.keys[start:],
             columns(PhysicianColumns, state.physician, start),
-            columns(UseColumns, state.use[treatment], start),
-            columns(BeliefColumns, state.belief[estimand], start),
+            columns(UseColumns, state.use, start),
+            columns(BeliefColumns, state.belief, start),
             columns(ScratchColumns, state.scratch, 0),
             state.settings[replicate], state.features[0], state,
         ))  # fmt: skip
@@ -78,12 +83,14 @@ def _entry(function: Callable[[Tile], None]) -> Any:
 
 
 class Handle:
-    """A state as compiled code holds it. This keeps its arrays alive."""
+    """The estimands' states as compiled code holds them. This keeps their arrays alive."""
 
-    def __init__(self, state: State) -> None:
-        self.state, self.room = state, np.zeros(ROOM, np.uint8)
+    def __init__(self, states: Iterable[State], workspace: dict[str, Any]) -> None:
+        self.states = [state._replace(**workspace) for state in states]
+        self.room = np.zeros(ROOM * len(self.states), np.uint8)
         self.address = self.room.ctypes.data
-        _store(self.address, state)
+        for estimand, state in enumerate(self.states):
+            _store(self.address + estimand * ROOM, state)
 
 
 @compiled
@@ -101,7 +108,7 @@ def tiles(replicates: int, size: int, alike: bool) -> np.ndarray:
 
 @compiled
 def run(
-    state: int, calls: np.ndarray, tiles: np.ndarray, in_step: int, first: int, stop: int
+    states: int, calls: np.ndarray, tiles: np.ndarray, in_step: int, first: int, stop: int
 ) -> None:
     """Take the tiles through the periods from `first` until `stop`, `in_step` tiles at a time.
 
@@ -120,7 +127,7 @@ def run(
                         if period >= calls[c].from_period:
                             call(
                                 calls[c].address,
-                                state,
+                                states + calls[c].state,
                                 tiles[t, 0],
                                 tiles[t, 1],
                                 tiles[t, 2],
@@ -130,7 +137,7 @@ def run(
 
 
 @compiled
-def run_one(state: int, addresses: np.ndarray, physician: int, period: int) -> None:
-    """Some functions for one physician of a single replicate."""
-    for address in addresses:
-        call(address, state, physician, physician + 1, 0, period)
+def run_one(states: int, calls: np.ndarray, physician: int, period: int) -> None:
+    """For one physician of a single replicate. `calls` is [call, (address, state)]."""
+    for c in range(len(calls)):
+        call(calls[c, 0], states + calls[c, 1], physician, physician + 1, 0, period)

@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from adoption_sim.kernel.numerics.jit import each, flag, inlined
-from adoption_sim.kernel.numerics.random import branch, mix, normal, stream_id, uniform
+from adoption_sim.kernel.numerics.random import mix, normal, stream_id, uniform
 from adoption_sim.kernel.state import Column, Tile
-from adoption_sim.kernel.treat import binomials
+from adoption_sim.kernel.treat import binomials, salt_of
 
 OWN_OUTCOMES, OTHERS_OUTCOMES = stream_id("outcomes"), stream_id("seen outcomes")
 HOW_MANY_OTHERS = stream_id("seen")
@@ -26,7 +26,6 @@ def own_measurements(tile: Tile) -> None:
 
 @inlined
 def others_successes(tile: Tile) -> None:
-    _count_others(tile)
     belief = tile.belief
     binomials(tile, OTHERS_OUTCOMES, tile.use.seen, belief.response, belief.seen_outcome, 1)
     _add_to_own(tile)
@@ -34,15 +33,31 @@ def others_successes(tile: Tile) -> None:
 
 @inlined
 def others_measurements(tile: Tile) -> None:
-    _count_others(tile)
     _measure(tile, OTHERS_OUTCOMES, tile.use.seen, tile.belief.seen_outcome)
     _add_to_own(tile)
 
 
 @inlined
+def wait_for_outcomes(tile: Tile) -> None:
+    """This period's first-hand outcomes take the place, in a ring, of those that are now due."""
+    belief, pending = tile.belief, tile.state.pending
+    count, total = tile.use.treated, belief.outcome
+    if tile.features.exposure:
+        count, total = belief.first_hand_count, belief.first_hand_total
+    for part, (new, due) in enumerate(
+        ((count, belief.first_hand_count), (total, belief.first_hand_total))
+    ):
+        waiting = pending[tile.period % len(pending), part, tile.start :]
+        for i in each(0, tile.size):
+            tile.scratch.draw[i], waiting[i] = waiting[i], new[i]
+        for i in each(0, tile.size):
+            due[i] = tile.scratch.draw[i]
+
+
+@inlined
 def first_hand(tile: Tile) -> tuple[Column, Column]:
     """The count and total of the outcomes that each physician has seen for themselves."""
-    if tile.features.exposure:
+    if tile.features.exposure or tile.features.delay:
         return tile.belief.first_hand_count, tile.belief.first_hand_total
     return tile.use.treated, tile.belief.outcome
 
@@ -50,7 +65,7 @@ def first_hand(tile: Tile) -> tuple[Column, Column]:
 @inlined
 def _measure(tile: Tile, stream: Any, patients: Column, total: Column) -> None:
     """total ~ Normal(patients · response, patients · outcome_sd²)."""
-    salt, scores, sd = branch(stream, tile.period), tile.scratch.draw, tile.settings.outcome_sd
+    salt, scores, sd = salt_of(tile, stream), tile.scratch.draw, tile.settings.outcome_sd
     for i in each(0, tile.size):
         scores[i] = normal(mix(tile.keys[i] + salt))
     for i in each(0, tile.size):
@@ -58,7 +73,7 @@ def _measure(tile: Tile, stream: Any, patients: Column, total: Column) -> None:
 
 
 @inlined
-def _count_others(tile: Tile) -> None:
+def count_others(tile: Tile) -> None:
     """patients × exposure, where a fraction of a patient is the chance of one more."""
     use, fractions, by_chance = tile.use, tile.scratch.draw, 0
     for i in each(0, tile.size):
@@ -67,7 +82,7 @@ def _count_others(tile: Tile) -> None:
         fractions[i] = expected - whole
         by_chance += expected > whole
     if by_chance:
-        salt = branch(HOW_MANY_OTHERS, tile.period)
+        salt = salt_of(tile, HOW_MANY_OTHERS)
         for i in each(0, tile.size):
             use.seen[i] += flag(uniform(mix(tile.keys[i] + salt)) < fractions[i])
 

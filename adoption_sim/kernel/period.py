@@ -1,26 +1,34 @@
 """A period, step by step, in the words of docs/model.md. Both engines follow this table.
 
-Each function takes some physicians, and runs only if the scenario has the features named beside
-it. The engine sets the levers before `act`, and adds what registries report to what is heard.
+Each function takes some physicians and one estimand. It runs for every estimand that has the
+features named beside it, in turn, before the next function starts. The engine sets the levers
+before `act`, and adds what registries report to what is heard.
 """
 
-from adoption_sim.kernel import decide, habit, hear, learn, observe, record, treat
+from adoption_sim.kernel import choose, decide, habit, hear, learn, observe, record, treat
 
 PERIOD = {
     "act": {
         habit.heed_mandates: ["habit"],
+        choose.compare_with_best: ["rivals", "mandated"],
+        choose.take_best: ["rivals", "mandated"],
     },
     "treat": {
         treat.treat_if_using: ["not trying"],
-        treat.treat_or_try: ["trying"],
+        treat.treat_or_try: ["trying", "not rivals"],
+        treat.add_up_shares_tried: ["trying", "rivals"],
+        treat.try_on_untreated: ["trying", "rivals"],
+        treat.treat_the_rest: ["trying", "rivals"],
     },
     "observe": {
         observe.own_successes: ["binary"],
         observe.own_measurements: ["not binary"],
+        observe.count_others: ["exposure", "not harm"],
         observe.others_successes: ["exposure", "binary"],
         observe.others_measurements: ["exposure", "not binary"],
     },
     "hear": {
+        observe.wait_for_outcomes: ["delay"],
         hear.tell_colleagues: ["network"],
         hear.hear_colleagues: ["network"],
     },
@@ -31,6 +39,7 @@ PERIOD = {
     "believe": {
         learn.form_posterior: [],
         learn.mix_with_prior: ["familiarity"],
+        learn.allow_for_harm: ["harm"],
     },
     "decide": {
         decide.by_mean: ["mean_rule"],
@@ -38,8 +47,15 @@ PERIOD = {
         decide.by_normal_exceedance: ["not mean_rule", "not binary"],
         habit.heed_conviction: ["habit"],
     },
+    "choose": {
+        choose.measure_margin: ["rivals"],
+        habit.heed_margin: ["rivals", "habit"],
+        choose.compare_with_best: ["rivals"],
+        choose.take_best: ["rivals"],
+    },
     "record": {
-        record.count_physicians: [],
+        record.count_physicians: ["not harm"],
+        record.sum_harm_beliefs: ["harm"],
         record.add_to_totals: [],
         record.count_groups: ["groups"],
         record.compare_practices: ["practices"],
@@ -47,3 +63,4 @@ PERIOD = {
     },
 }
 NOT_IN_PERIOD_0 = ("treat", "observe", "hear")  # it has no patients
+NOT_FOR_HARMS = ("act", "treat", "decide", "choose")  # these are done once for each treatment

@@ -34,11 +34,12 @@ def _segments(tile: Tile) -> tuple[int, int, int]:
 def count_physicians(tile: Tile) -> None:
     """Update who is using, has adopted and has tried, and sum those over each segment."""
     use, period, (conviction, mandate) = tile.use, tile.period, in_practice(tile)
+    now = period if period >= tile.features.launch else np.inf
     for i in each(0, tile.size):
         convinced = use.convinced[i]
         use.using[i] = flag(is_using(conviction[i], mandate[i]))
         # Adding zero makes this a plain store: a masked one is slow on some processors.
-        use.adopted_at[i] = min(use.adopted_at[i], period if convinced > 0 else np.inf) + 0.0
+        use.adopted_at[i] = min(use.adopted_at[i], now if convinced > 0 else np.inf) + 0.0
     for i in each(0, tile.size):
         use.tried[i] = flag(use.tried[i] + use.treated[i] > 0)
     first, count, length = _segments(tile)
@@ -53,6 +54,14 @@ def count_physicians(tile: Tile) -> None:
         sums = tile.state.records.sums[first + segment]
         sums[N_ADOPTED], sums[N_USING], sums[N_TRIED] = adopted, using, tried
         sums[N_TREATED], sums[N_PATIENTS] = treated, patients if period else 0
+        sums[BELIEF_SUM], sums[BELIEF_SQUARES] = _sum_beliefs(tile, segment * length, length)
+
+
+@inlined
+def sum_harm_beliefs(tile: Tile) -> None:
+    first, count, length = _segments(tile)
+    for segment in range(count):
+        sums = tile.state.records.sums[first + segment]
         sums[BELIEF_SUM], sums[BELIEF_SQUARES] = _sum_beliefs(tile, segment * length, length)
 
 

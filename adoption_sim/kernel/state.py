@@ -1,10 +1,10 @@
 """What is known about each physician, and where it is kept.
 
-An estimand is one outcome of one treatment: the thing that a belief is about. A column has a
-number for each physician of each replicate, with 1 or 0 for yes or no, and is reached by its name.
+An estimand is one outcome of one treatment: the thing that a belief is about. Each has a `State`.
+All of them share the physician's columns, and a treatment's benefit and harm share its use. A
+column has a number for each physician of each replicate, with 1 or 0 for yes or no.
 """
 
-import math
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -25,6 +25,11 @@ class PhysicianColumns(NamedTuple):
     patients: Column
     confidence: Column
     habit: Column
+    # With rivals, what one treatment's turn at a step leaves for the next one's.
+    choice: Column  # the number of the best treatment so far, or -1
+    best_score: Column
+    untreated: Column  # own patients who have been given none yet
+    share_left: Column
 
 
 class UseColumns(NamedTuple):
@@ -37,9 +42,15 @@ class UseColumns(NamedTuple):
     treated: Column  # own patients who got it this period
     seen: Column  # patients seen this period whose treatment someone else started
     colleagues_using: Column  # the share of them who used it last period
+    harm_allowance: Column  # what the belief about its harm adds to the threshold
     convinced: Column
-    heeded_conviction: Column  # with habit, these two lag behind `convinced` and `mandate`
+    margin: Column  # with rivals, the mean belief less the threshold
+    heeded_conviction: Column  # with habit, these lag behind `convinced`, `mandate` and `margin`
     heeded_mandate: Column
+    heeded_margin: Column
+    chosen: Column  # with rivals, these two take the place of the conviction and the mandate
+    banned: Column
+    share_tried: Column
     using: Column
     tried: Column
     has_seen: Column
@@ -55,7 +66,7 @@ class BeliefColumns(NamedTuple):
     # This period's evidence, by where it comes from.
     outcome: Column  # the total for `treated`
     seen_outcome: Column
-    first_hand_count: Column  # treated and seen together
+    first_hand_count: Column  # treated and seen together, and after any delay
     first_hand_total: Column
     colleagues_count: Column  # unweighted
     colleagues_total: Column
@@ -110,6 +121,7 @@ def _record(kind: str, *names: str) -> list[tuple[str, str]]:
 # Shared by the physicians of a replicate. A name that is a scenario's setting is filled from it.
 SETTINGS = np.dtype(
     _record("f8", "inertia", "give_up", "weight", "conformity", "lag", "standard")
+    + _record("f8", "harm_weight")
     + _record("f8", "outcome_sd")  # of one patient's outcome under standard care
     + _record("f8", "centre")  # beliefs are summed as distances from this, to keep their digits
     + _record("f8", "keep_own", "keep_peers", "keep_published")  # shares that outlast a period
@@ -117,6 +129,10 @@ SETTINGS = np.dtype(
 # Shared by every replicate. These choose the functions of a period: see period.py.
 FEATURES = np.dtype(
     _record("i8", "replicate_size", "practice_size")
+    + _record("i8", "treatment", "launch")  # the number of the estimand's, and its first period
+    + _record("u8", "stream")  # sets the estimand's random numbers apart from the others'
+    + _record("?", "harm", "delay", "rivals")
+    + _record("?", "mandated")  # some physician has been, at some time
     + _record("?", "binary", "mean_rule", "reversible", "trying", "exposure", "network")
     + _record("?", "memory", "familiarity", "habit", "groups", "practices", "traced")
     + _record("?", "published")  # something has been, at some time
@@ -149,11 +165,12 @@ class Records(NamedTuple):
 
 
 class State(NamedTuple):
-    """Physicians are the last axis, one replicate after another."""
+    """Of one estimand. Physicians are the last axis, one replicate after another."""
 
     physician: np.ndarray  # [PhysicianColumns, physician]
-    use: np.ndarray  # [treatment, UseColumns, physician]
-    belief: np.ndarray  # [estimand, BeliefColumns, physician]
+    use: np.ndarray  # [UseColumns, physician]
+    belief: np.ndarray  # [BeliefColumns, physician]
+    pending: np.ndarray  # [period of the delay, (count, total), physician]
     keys: np.ndarray  # [physician]: of their random numbers
     group: np.ndarray  # [physician], if there are groups
     settings: np.ndarray  # [replicate] of SETTINGS
@@ -184,7 +201,7 @@ class Tile(NamedTuple):
 
 
 def workspace() -> dict[str, Any]:
-    return {"scratch": _block((), ScratchColumns, TILE), "bookmarks": blank_bookmarks(2)}
+    return {"scratch": _block(ScratchColumns, TILE), "bookmarks": blank_bookmarks(2)}
 
 
 def blank_state(
@@ -195,6 +212,7 @@ def blank_state(
     groups: int = 0,
     traced: int = 0,
     by_segment: bool = False,
+    delay: int = 0,
 ) -> State:
     """For keys [replicate, physician]. `by_segment` keeps each segment's totals apart."""
     (replicates, size), network = keys.shape, features["network"][0]
@@ -210,9 +228,10 @@ def blank_state(
         trace=np.zeros((len(TRACE), min(traced, size), periods + 1)),
     )
     return State(
-        physician=_block((), PhysicianColumns, keys.size),
-        use=_block((1,), UseColumns, keys.size),
-        belief=_block((1,), BeliefColumns, keys.size),
+        physician=_block(PhysicianColumns, keys.size),
+        use=_block(UseColumns, keys.size),
+        belief=_block(BeliefColumns, keys.size),
+        pending=np.zeros((min(delay, periods), 2, keys.size)),
         keys=keys.reshape(-1),
         group=np.zeros(keys.size if groups else 0, np.int64),
         settings=np.zeros(replicates, SETTINGS),
@@ -226,11 +245,11 @@ def blank_state(
     )
 
 
-def _block(leading: tuple[int, ...], names: Any, physicians: int) -> np.ndarray:
+def _block(names: Any, physicians: int) -> np.ndarray:
     """Zeros, with columns that start on a cache line and do not compete for the same cache sets."""
     width = -(-physicians // 8) * 8
     if physicians > 4 * TILE:
         width += (TILE + 8 - width) % 512
-    raw = np.zeros(len(names._fields) * width * math.prod(leading) + 8)
+    raw = np.zeros(len(names._fields) * width + 8)
     start = -raw.ctypes.data % 64 // 8
-    return raw[start : start - 8].reshape(*leading, -1, width)
+    return raw[start : start - 8].reshape(-1, width)

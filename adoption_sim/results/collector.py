@@ -8,14 +8,14 @@ import numpy as np
 from adoption_sim.engine.roster import listed_order
 from adoption_sim.engine.task import TRACED, Task, TaskResult
 from adoption_sim.kernel import state
-from adoption_sim.results import comparison, measures, money
+from adoption_sim.results import comparison, market, measures, money
 from adoption_sim.results.comparison import standard_error
 from adoption_sim.results.curves import Curves
 from adoption_sim.results.store import Store
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.design import Design, Extent
 
-WITH_ERRORS = ("adopted_end", "using_end", "restricted_mean_time", "successes")
+WITH_ERRORS = ("adopted_end", "using_end", "restricted_mean_time", "successes", "consensus")
 
 
 class Collector:
@@ -56,6 +56,8 @@ class Collector:
             store.write("physicians", arms, rows, _by_arm(_physicians(task, result), len(arms)))
         if "summary" in self.wanted:
             (curves := Curves(cell, store.sums)).add(task, result)
+            if "treatments" in self.wanted and (cell.rivals or cell.has_harm):
+                self._add_market(arms, task, result)
             if "group_comparison" in self.wanted and cell.policies and cell.group_names:
                 self._add_groups(arms, task, result)
             if task.replicates.stop == cell.replicates:
@@ -75,9 +77,15 @@ class Collector:
             found[f"{key}.{action.dose}"] = dose.reshape(len(task.cells), -1) if dose.ndim else dose
         return found
 
+    def _add_market(self, arms: np.ndarray, task: Task, result: TaskResult) -> None:
+        market.add(self.store.sums, task, result)
+        if task.replicates.stop == task.scenario.replicates:
+            curves = market.curves(self.store.sums, task.scenario)
+            self.store.write("treatments", arms, range(curves["period"].shape[1]), curves)
+
     def _add_groups(self, arms: np.ndarray, task: Task, result: TaskResult) -> None:
         """One run after another, so that no digit depends on how the work was cut up."""
-        groups = range(result.groups.shape[2])
+        groups = range(result.first.groups.shape[2])
         means: dict[str, Any] = {"group": groups}
         for name, values in money.of_groups(task, result).items():
             by_cell = values.reshape(len(task.cells), len(task.replicates), -1)
@@ -106,9 +114,10 @@ class Collector:
 
     def _write_summary(self, arms: np.ndarray, curves: Curves, block: Any) -> None:
         runs, shares = self.store.read("runs", arms), curves.shares()
-        means = np.array([runs[name] for name in measures.MEASURES]).mean(axis=2)
+        names = [name for name in (*measures.MEASURES, *measures.WITH_HARM) if name in runs]
+        means = np.array([runs[name] for name in names]).mean(axis=2)
         errors = standard_error(np.array([runs[name] for name in WITH_ERRORS]))
-        summary = dict(zip(measures.MEASURES, means, strict=True))
+        summary = dict(zip(names, means, strict=True))
         summary |= {f"{name}_se": error for name, error in zip(WITH_ERRORS, errors, strict=True)}
         summary |= {f"{name}_end": values[:, 0, -1] for name, values in shares.items()}
         summary["adopted_start"] = shares["adopted"][:, 0, 0]
@@ -137,6 +146,8 @@ class Collector:
             self.store.write("comparison", arms, range(1), ALONE)
             return
         runs = self.store.read("runs", arms)
+        if not task.scenario.has_harm:  # though other cells may
+            runs.pop("harms", None)
         paired = comparison.increments(runs)
         self.store.write("runs", arms, range(task.scenario.replicates), paired)
         found = comparison.compare(runs | paired, economics is not None)

@@ -7,6 +7,7 @@ import numpy as np
 from adoption_sim.results.curves import BAND
 
 PAIRED = ("extra_successes", "discounted_extra_successes", "cost", "net_benefit", "extra_qalys")
+OF_HARMS = ("extra_harms", "extra_net_successes")
 COMPARISON = (
     *(
         f"{name}{part}"
@@ -17,9 +18,19 @@ COMPARISON = (
     *("p_best", "p_worse", "rank", "extra_qalys", "treatment_cost", "discounted_action_cost"),
     *("peak_uplift", "gap", "extra_gap"),
 )
+COMPARISON_OF_HARMS = (
+    *(f"{name}{part}" for name in OF_HARMS for part in ("", "_low", "_high", "_se")),
+)
 BY_GROUP = (
     *("patients", "treated_share", "success_rate", "extra_successes", "extra_qalys"),
-    *("treatment_cost", "discounted_action_cost", "cost", "net_benefit"),
+    *(
+        "treatment_cost",
+        "discounted_action_cost",
+        "cost",
+        "net_benefit",
+        "harm_rate",
+        "extra_harms",
+    ),
 )
 
 
@@ -38,13 +49,17 @@ def increments(runs: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
         for name in ("discounted_gain", "discounted_cost", "successes")
     )
     benefit, qalys = runs["value_per_success"] * gain - cost, runs["qalys_per_success"] * gain
-    return dict(zip(PAIRED, (successes, gain, cost, benefit, qalys), strict=True))
+    found = dict(zip(PAIRED, (successes, gain, cost, benefit, qalys), strict=True))
+    for name in ("harms", "net_successes") if "harms" in runs else ():
+        found[f"extra_{name}"] = runs[name] - runs[name][:, :1]
+    return found
 
 
 def compare(runs: dict[str, np.ndarray], valued: bool) -> dict[str, np.ndarray]:
     """As [cell, policy]. One that is over budget is shown, but cannot be chosen."""
-    found = {name: runs[name].mean(axis=2) for name in PAIRED}
-    for name in ("extra_successes", "net_benefit"):
+    of_harms = OF_HARMS if "harms" in runs else ()
+    found = {name: runs[name].mean(axis=2) for name in (*PAIRED, *of_harms)}
+    for name in ("extra_successes", "net_benefit", *of_harms):
         found[f"{name}_se"] = standard_error(runs[name])
         found[f"{name}_low"], found[f"{name}_high"] = np.quantile(runs[name], BAND, axis=2)
     for name in ("action_cost", "discounted_action_cost"):  # a certain cost keeps every digit
@@ -57,7 +72,9 @@ def compare(runs: dict[str, np.ndarray], valued: bool) -> dict[str, np.ndarray]:
     effect = np.where(np.isnan(qalys), found["discounted_extra_successes"], qalys)
     cells = map(icers, found["cost"], effect, affordable)
     found["icer"], found["dominated"] = map(np.array, zip(*cells, strict=True))
-    worth = runs["net_benefit" if valued else "extra_successes"]
+    worth = runs[
+        "net_benefit" if valued else "extra_net_successes" if of_harms else "extra_successes"
+    ]
     mean = worth.mean(axis=2, keepdims=True)
     beaten_by = affordable[:, None] & (mean.mT > mean + _rounding(worth))
     return found | {
@@ -77,13 +94,20 @@ def compare_groups(means: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     """BY_GROUP, from the means of `money.of_groups`. Arrays are [cell, policy, group]."""
     extra = {name: values - values[:, :1] for name, values in means.items()}
     patients = np.where(means["patients"] > 0, means["patients"], np.nan)
-    return {
-        "treated_share": means["treated"] / patients,
-        "success_rate": means["successes"] / patients,
-        "extra_successes": extra["successes"],
-        "extra_qalys": extra["qalys"],
-        "cost": extra["treatment_cost"] + extra["discounted_action_cost"],
-    } | {name: extra[name] for name in ("treatment_cost", "net_benefit")}
+    of_harms = {}
+    if "harms" in means:
+        of_harms = {"harm_rate": means["harms"] / patients, "extra_harms": extra["harms"]}
+    return (
+        of_harms
+        | {
+            "treated_share": means["treated"] / patients,
+            "success_rate": means["successes"] / patients,
+            "extra_successes": extra["successes"],
+            "extra_qalys": extra["qalys"],
+            "cost": extra["treatment_cost"] + extra["discounted_action_cost"],
+        }
+        | {name: extra[name] for name in ("treatment_cost", "net_benefit")}
+    )
 
 
 def gaps(success_rate: np.ndarray) -> dict[str, np.ndarray]:

@@ -36,9 +36,9 @@ class Curves:
             self.sums["beliefs"] = np.zeros((cells, self.periods, 2))
             self.sums["practices"] = np.zeros((cells, self.periods, result.practices.shape[2]))
             self.sums["spread"] = np.zeros((cells, self.ends[-1], self.periods, 2), np.int32)
-        centres = np.ravel(task.scenario.treatment.standard) * np.ones(len(result.totals))
+        centres = np.ravel(task.scenario.treatment.standard) * np.ones(len(result.reasons))
         fold(
-            (result.totals, result.groups, result.practices, np.asarray(centres)),
+            (result.first.totals, result.first.groups, result.practices, np.asarray(centres)),
             tuple(self.sums[name] for name in ("counts", "beliefs", "practices", "spread")),
             np.column_stack([np.append(0, self.ends[:-1]), self.tabled]),
             self.sizes[0],

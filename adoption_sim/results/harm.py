@@ -1,4 +1,4 @@
-"""When the treatment is in truth worse than standard care, and how many patients get it."""
+"""When the first treatment, with its harm, is in truth worse than standard care."""
 
 from typing import NamedTuple
 
@@ -36,7 +36,8 @@ def harm(design: Design[Scenario], cell: int, policy: str, effects: np.ndarray) 
             runs = design.runs(block, np.array([cell]), some if drawn else range(1))
             actions, own = runs.arms[policy], slice(some.start, some.stop)
             truth = timeline.truth(runs, timeline.schedule(runs, actions), effects[own])
-            response, standard = truth.response[:, periods], truth.standard[:, periods]
+            response = (truth.response - truth.harm_weight * truth.extra_harms)[:, periods]
+            standard = truth.standard[:, periods]
             differs = ~np.isclose(response, standard, rtol=ROUNDING, atol=0)
             worse = differs & (response < standard)
             harmful[own], counts = worse.any(axis=1), counts + worse.sum(axis=0)

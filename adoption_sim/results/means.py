@@ -34,10 +34,10 @@ class MeanCurves:
 
     def _counts(self, task: Task, result: TaskResult) -> dict[str, np.ndarray]:
         """The share's numerator and denominator, as [cell, replicate, series × period]."""
-        counts = result.totals[:, None, self.periods, : state.COUNTS]
+        counts = result.first.totals[:, None, self.periods, : state.COUNTS]
         sizes = [task.scenario.population.size]
         if self.series > 1:
-            counts = np.hstack([counts, result.groups[:, self.periods].swapaxes(1, 2)])
+            counts = np.hstack([counts, result.first.groups[:, self.periods].swapaxes(1, 2)])
             sizes += [stratum.size for stratum in task.scenario.strata]
         among = counts[..., state.N_PATIENTS]
         if self.measure != "treated_share":

@@ -1,10 +1,13 @@
 """What is measured in each replicate, and what is read off a curve."""
 
+from functools import reduce
+from typing import Any
+
 import numpy as np
 
 from adoption_sim.engine import timeline
 from adoption_sim.engine.task import Task, TaskResult
-from adoption_sim.kernel.state import COUNTS, REASONS
+from adoption_sim.kernel.state import COUNTS, N_PATIENTS, N_TREATED, N_USING, REASONS
 from adoption_sim.results import money
 
 ADOPTION = ("adopted_start", "adopted_end", "using_end", "tried_end", "treated_share_end")
@@ -21,7 +24,9 @@ MEASURES = (
     "excess_failures",
     *HALVINGS,
     *REASONS,
+    "consensus",
 )
+WITH_HARM = ("harms", "net_successes")
 
 
 def first_period(reached: np.ndarray) -> np.ndarray:
@@ -57,18 +62,15 @@ def halving_time(curves: np.ndarray, reversal: np.ndarray) -> np.ndarray:
 
 
 def measure(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
-    scenario, truth = task.scenario, result.truth
-    size = scenario.population.size
-    adopted, using, tried, treated, patients = np.moveaxis(result.totals, 2, 0)[:COUNTS]
-    advantage = truth.response - truth.standard
-    gain = treated * advantage
+    """Adoption is of the first treatment. Patients' outcomes cover them all."""
+    scenario, size = task.scenario, task.scenario.population.size
+    adopted, using, tried, treated, patients = np.moveaxis(result.first.totals, 2, 0)[:COUNTS]
     treated_share = treated / np.maximum(patients, 1)
     found = times(adopted, size)
     found["reversal"] = timeline.reversal(scenario, task.actions)
     found |= halvings(using, treated_share, found["reversal"])
     found |= {
         "replicate": task.replicate_of_run,
-        "effect": truth.drawn,
         "adopted_start": adopted[:, 0] / size,
         "adopted_end": adopted[:, -1] / size,
         "using_end": using[:, -1] / size,
@@ -77,10 +79,54 @@ def measure(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
         "t50_reached": ~np.isnan(found["t50"]),
         # Everyone counts for each period that they have still not adopted, up to the horizon.
         "restricted_mean_time": scenario.periods - adopted[:, :-1].sum(axis=1) / size,
-        "successes": (patients * truth.standard).sum(axis=1) + gain.sum(axis=1),
-        "regret": (patients * np.maximum(advantage, 0) - gain).sum(axis=1),
-        "patients_treated": treated.sum(axis=1),
-        "excess_failures": np.maximum(-gain, 0).sum(axis=1),
+        "consensus": _consensus(result, size),
+        **_outcomes(result),
         **dict(zip(REASONS, result.reasons.T / size, strict=True)),
     }
+    for treatment, own in zip(scenario.treatments, result.treatments, strict=True):
+        if treatment.key == "treatment" or treatment.effect_key in scenario.drawn_effects:
+            found[effect_column(treatment.effect_key)] = own.truth.drawn
     return found | money.of_runs(task, result) if scenario.economics or scenario.policies else found
+
+
+def effect_column(key: str) -> str:
+    """Where runs.csv has the effect with this dotted key."""
+    return key.removeprefix("treatment.")
+
+
+def _outcomes(result: TaskResult) -> dict[str, np.ndarray]:
+    """Expected numbers, given who was treated. Patients count when they are treated."""
+    patients, truths = result.first.totals[..., N_PATIENTS], [t.truth for t in result.treatments]
+    treated = [own.totals[..., N_TREATED] for own in result.treatments]
+    advantages = [truth.advantage for truth in truths]
+    gains = list(map(np.multiply, treated, advantages))
+    gain = reduce(np.add, gains)
+    best = reduce(np.maximum, (a * t.launched for a, t in zip(advantages, truths, strict=True)), 0)
+    as_standard = (patients * truths[0].standard).sum(axis=1)
+    found = {
+        "successes": as_standard + gain.sum(axis=1),
+        "regret": (patients * best - gain).sum(axis=1),
+        "patients_treated": reduce(np.add, treated).sum(axis=1),
+        "excess_failures": reduce(np.add, (np.maximum(-g, 0) for g in gains)).sum(axis=1),
+    }
+    if any(truth.harm for truth in truths):
+        given = list(zip(treated, truths, strict=True))
+        extra: Any = sum(n * (truth.response - truth.standard) for n, truth in given)
+        harms = sum(n * truth.extra_harms for n, truth in given) + patients * money.standard_harm(
+            result
+        )
+        found |= {"net_successes": found["successes"], "harms": harms.sum(axis=1)}
+        found["successes"] = as_standard + extra.sum(axis=1)
+    return found
+
+
+def _consensus(result: TaskResult, size: int) -> np.ndarray:
+    """Does everyone end on an option that is then the best for patients, standard care included?"""
+    using = np.array([own.totals[:, -1, N_USING] for own in result.treatments])
+    worth = np.full(using.shape, -np.inf)
+    for row, own in zip(worth, result.treatments, strict=True):
+        if own.truth.launched[-1]:
+            row[:] = own.truth.advantage[:, -1]
+    best = np.maximum(worth.max(axis=0), 0) - 1e-12 * np.abs(result.first.truth.standard[:, -1])
+    on_standard = size - using.sum(axis=0)
+    return (using * (worth >= best)).sum(axis=0) + on_standard * (best <= 0) == size

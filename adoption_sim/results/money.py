@@ -1,5 +1,8 @@
 """What a run's patients gain and cost, from the decision on, in all and in each group."""
 
+from collections.abc import Callable, Iterator
+from functools import reduce
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -9,7 +12,8 @@ from adoption_sim.engine.task import Task, TaskResult
 from adoption_sim.kernel.state import N_PATIENTS, N_TREATED
 from adoption_sim.scenario import Scenario
 
-# Each is measured from everyone having standard care. All but action_cost are discounted.
+# Each is measured from everyone having standard care. All but action_cost are discounted, and a
+# gain is in successes less harms at their weight.
 MONEY = ("discounted_gain", "discounted_cost", "action_cost", "benefit_if_all", "benefit_if_ideal")
 
 
@@ -34,50 +38,80 @@ def prices(scenario: Scenario) -> dict[str, Any]:
     }
 
 
+def standard_harm(result: TaskResult) -> Any:
+    """The rate of harm without treatment: the highest that a launched treatment's harm states.
+
+    No difference between two policies depends on it.
+    """
+    truths = (own.truth for own in result.treatments)
+    rates = [truth.harm.standard for truth in truths if truth.harm and truth.launched[-1]]
+    return reduce(np.maximum, rates, np.zeros(()))
+
+
 def of_runs(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
-    truth, discount, stated = result.truth, weights(task.scenario), prices(task.scenario)
-    treated, patients = result.totals[..., N_TREATED], result.totals[..., N_PATIENTS]
-    advantage = truth.response - truth.standard
+    discount, stated = weights(task.scenario), prices(task.scenario)
+    patients = result.first.totals[..., N_PATIENTS]
+    given = [(own.totals[..., N_TREATED], own.truth) for own in result.treatments]
     # Events cost the same under every policy, so they leave every comparison as it is.
     spent = timeline.spending(task.scenario, task.actions)
-    if_all = discount * patients * (stated["value_per_success"] * advantage - truth.price)
-    return {name: np.ravel(value) for name, value in stated.items()} | {
-        "discounted_gain": (discount * (treated * advantage)).sum(axis=1),
-        "discounted_cost": (discount * (truth.price * treated + spent)).sum(axis=1),
+    if_all = [
+        discount * patients * (stated["value_per_success"] * t.advantage - t.price) * t.launched
+        for _, t in given
+    ]
+    found = {name: np.ravel(value) for name, value in stated.items()} | {
+        "discounted_gain": (discount * sum(n * t.advantage for n, t in given)).sum(axis=1),
+        "discounted_cost": (discount * (sum(t.price * n for n, t in given) + spent)).sum(axis=1),
         "action_cost": spent.sum(axis=1),
         "discounted_action_cost": (discount * spent).sum(axis=1),
-        "benefit_if_all": if_all.sum(axis=1),
-        "benefit_if_ideal": np.maximum(if_all, 0).sum(axis=1),
+        "benefit_if_all": if_all[0].sum(axis=1),
+        "benefit_if_ideal": np.maximum(reduce(np.maximum, if_all), 0).sum(axis=1),
     }
+    for span, columns in fixed_choices(task.scenario) if task.scenario.economics else ():
+        found |= {name: if_all[number][:, span].sum(axis=1) for number, name in columns.items()}
+    return found
+
+
+def fixed_choices(scenario: Scenario) -> Iterator[tuple[slice, dict[int, str]]]:
+    """The periods from each launch to the next. For each treatment that can be had in them, the
+    name of the runs' column that has its net benefit if every patient gets it then."""
+    end = scenario.periods + 1
+    launches = sorted({t.launch for t in scenario.treatments if t.launch < end})
+    for start, stop in pairwise([*launches, end]):
+        launched = (n for n, t in enumerate(scenario.treatments) if t.launch <= start)
+        yield slice(start, stop), {n: f"benefit_if_all {n} from {start}" for n in launched}
 
 
 def of_groups(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
     """As [run, group]. An action's costs are shared out by the numbers that it reaches."""
-    scenario, truth = task.scenario, result.truth
+    scenario, first = task.scenario, result.first
     discount, stated = weights(scenario), prices(scenario)
-    treated, patients = result.groups[..., N_TREATED], result.groups[..., N_PATIENTS]
-    counted, advantage = discount > 0, truth.response - truth.standard
+    patients, counted = first.groups[..., N_PATIENTS], discount > 0
 
     def total(counts: np.ndarray, weight: np.ndarray) -> np.ndarray:
         return np.einsum("rpg,rp->rg", counts, np.broadcast_to(weight, counts.shape[:2]))
 
-    spent, sizes = np.zeros(treated[:, 0].shape), np.array([s.size for s in scenario.strata])
+    def of_treated(weight: Callable[[timeline.Truth], Any]) -> Any:
+        return sum(total(t.groups[..., N_TREATED], weight(t.truth)) for t in result.treatments)
+
+    spent, sizes = np.zeros(patients[:, 0].shape), np.array([s.size for s in scenario.strata])
     for place, action in enumerate(task.actions):
         reached = result.reached[:, place]
         among = np.where(reached.any(axis=1, keepdims=True), reached, sizes)
         cost = (discount * timeline.spending(scenario, [action])).sum(axis=1, keepdims=True)
         spent += cost * among / among.sum(axis=1, keepdims=True)
-    gain, treatment_cost = (
-        total(treated, discount * advantage),
-        total(treated, discount * truth.price),
-    )
-    return {
+    gain = of_treated(lambda truth: discount * truth.advantage)
+    treatment_cost = of_treated(lambda truth: discount * truth.price)
+    found = {
         "patients": total(patients, 1.0 * counted),
-        "treated": total(treated, 1.0 * counted),
-        "successes": total(patients, counted * truth.standard)
-        + total(treated, counted * advantage),
+        "treated": total(first.groups[..., N_TREATED], 1.0 * counted),
+        "successes": total(patients, counted * first.truth.standard)
+        + of_treated(lambda truth: counted * (truth.response - truth.standard)),
         "qalys": gain * stated["qalys_per_success"],
         "treatment_cost": treatment_cost,
         "discounted_action_cost": spent,
         "net_benefit": gain * stated["value_per_success"] - treatment_cost - spent,
     }
+    if scenario.has_harm:
+        found["harms"] = of_treated(lambda truth: 1.0 * counted * truth.extra_harms)
+        found["harms"] += total(patients, 1.0 * counted * standard_harm(result))
+    return found

@@ -21,8 +21,7 @@ def cautions(scenario: Scenario) -> list[str]:
     idle, moved, sizes = None, set(scenario.sweep), set()
     for cells in scenario.design.variants():
         found |= dict.fromkeys(_of_cells(cells))
-        effect = cells.treatment.effect
-        drawn = scenario.uncertainty or (isinstance(effect, Spread) and np.any(effect.sd))
+        drawn = scenario.uncertainty or any(np.any(e.sd) for e in cells.drawn_effects.values())
         if cells.economics and drawn and cells.replicates < FEWEST:
             found[
                 f"The value of information needs at least {FEWEST} replicates, so it is left blank."
@@ -48,10 +47,11 @@ def idle_settings(cell: Scenario) -> dict[str, str]:
     """The settings that could change nothing here, each with the reason."""
     network, decision = cell.network, cell.decision
     tries = not cell.built_in or any(
-        isinstance(a, Samples) or (isinstance(a, Change) and "population.trial_share" in a.set)
+        isinstance(a, Samples) or (isinstance(a, Change) and any("trial_share" in k for k in a.set))
         for a in cell.actions
     )
-    tries = tries or any(_any_has(cell, stratum.settings, "trial_share") for stratum in cell.strata)
+    strata = (stratum for treatment in cell.treatments for stratum in treatment.strata)
+    tries = tries or any(_any_has(cell, stratum.settings, "trial_share") for stratum in strata)
     tells = any(action.dates(cell.periods) for action in cell.actions)
     reasons = {
         "decision.confidence": (decision.rule == "mean", "the mean rule does not use it"),
@@ -63,7 +63,10 @@ def idle_settings(cell: Scenario) -> dict[str, str]:
         ),
         "memory.half_life.published": (not tells, "no action publishes anything"),
         "network.rewire": (network.kind != "small_world", "only a small world is rewired"),
-        "network.degree": (network.kind in ("complete", "file"), "this network has its own"),
+        "network.degree": (
+            network.kind in ("complete", "wheel", "file"),
+            "this network has its own",
+        ),
     }
     for key in DECLARED:
         if (name := key.partition(".")[2]) in PER_GROUP and cell.given_by_file(name):

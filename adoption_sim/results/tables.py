@@ -13,21 +13,33 @@ from adoption_sim.engine.roster import physician_ids
 from adoption_sim.files import ROWS_AT_ONCE
 from adoption_sim.kernel.state import PRACTICES, TRACE
 from adoption_sim.results.collector import WITH_ERRORS
-from adoption_sim.results.comparison import BY_GROUP, COMPARISON, PAIRED
+from adoption_sim.results.comparison import (
+    BY_GROUP,
+    COMPARISON,
+    COMPARISON_OF_HARMS,
+    OF_HARMS,
+    PAIRED,
+)
 from adoption_sim.results.curves import BANDED, SHARES
-from adoption_sim.results.measures import HALVINGS, MEASURES
+from adoption_sim.results.market import MARKET
+from adoption_sim.results.measures import HALVINGS, MEASURES, WITH_HARM
 from adoption_sim.results.money import MONEY
 from adoption_sim.results.store import Store
 from adoption_sim.scenario import Scenario
+from adoption_sim.scenario.base import STANDARD_CARE
 from adoption_sim.scenario.sweep import label
 from adoption_sim.settings.sections import LEVERS
 
 # Each table's columns, in order. It has those that apply.
 COLUMNS = {
     "curves": ("period", *SHARES, "belief_mean", "belief_sd"),
-    "summary": (*MEASURES, "reversal", *(f"{name}_se" for name in WITH_ERRORS)),
-    "runs": ("replicate", "effect", *MEASURES, *MONEY, *PAIRED, "expected_net_benefit"),
-    "comparison": COMPARISON,
+    "treatments": ("treatment", "period", *MARKET),
+    "summary": (*MEASURES, *WITH_HARM, "reversal", *(f"{name}_se" for name in WITH_ERRORS)),
+    "runs": (
+        *("replicate", "effect", *MEASURES, *WITH_HARM, *MONEY, *PAIRED, *OF_HARMS),
+        "expected_net_benefit",
+    ),
+    "comparison": (*COMPARISON, *COMPARISON_OF_HARMS),
     "group_comparison": ("group", *BY_GROUP),
     "information": (
         *("perfect_information", "perfect_information_se"),
@@ -40,10 +52,23 @@ COLUMNS = {
     "beliefs": ("id", "period", *TRACE),
     "physicians": (
         *("id", "replicate", "group", "practice", "prior_mean", "prior_strength", "belief_mean"),
-        *("belief_strength", "adopted_at", "using", "tried", *LEVERS),
+        *(
+            "belief_strength",
+            "adopted_at",
+            "using",
+            "tried",
+            *LEVERS,
+            "treatment",
+            "harm_belief_mean",
+        ),
     ),
 }
-NUMBERED = {"id", "group", "setting"}  # text, for which the store holds a place in a list
+NUMBERED = {
+    "id",
+    "group",
+    "setting",
+    "treatment",
+}  # text, for which the store holds a place in a list
 FLAGS = {
     "comparison": ("dominated", "within_budget"),
     "physicians": ("using", "tried"),
@@ -74,6 +99,7 @@ class Tables:
     versions: dict[str, str] = field(default_factory=dict)
 
     curves = LazyTable()
+    treatments = LazyTable()  # with rivals or a harm
     summary = LazyTable()
     runs = LazyTable()
     comparison = LazyTable()
@@ -198,6 +224,8 @@ def _names(scenario: Scenario, cell_of_row: np.ndarray, columns: dict[str, Any])
             places = np.nan_to_num(columns[name][rows]).astype(int)
             if name == "id":
                 found.append(physician_ids(cell, places))
+            elif name == "treatment":
+                found.append(np.array([*cell.treatment_names, STANDARD_CARE], object)[places])
             else:
                 names = block.uncertain if name == "setting" else cell.group_names or [""]
                 found.append(np.array(names, object)[places])

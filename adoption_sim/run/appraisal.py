@@ -7,13 +7,14 @@ import numpy as np
 from adoption_sim.engine import timeline
 from adoption_sim.errors import InputError
 from adoption_sim.kernel.numerics.random import replicate_keys
-from adoption_sim.results import information
+from adoption_sim.results import information, money
 from adoption_sim.results.collector import Collector
+from adoption_sim.results.measures import effect_column
 from adoption_sim.results.store import Store
 from adoption_sim.run import room
 from adoption_sim.run.runner import Runner
 from adoption_sim.scenario import Scenario
-from adoption_sim.scenario.design import EFFECT, ENSEMBLE, WILLINGNESS, Block, Design, draws_effect
+from adoption_sim.scenario.design import EFFECT, ENSEMBLE, WILLINGNESS, Block, Design
 from adoption_sim.scenario.draws import Draws, draw
 
 # Physician-periods for a cell's extra runs. Several uncertain settings get a second round anyway.
@@ -33,10 +34,14 @@ def appraise_cells(runner: Runner, design: Design[Scenario], store: Store) -> No
             found = _appraise(runner, design, cell, runs, affordable[:, 0] > 0)
             value, qalys = runs["value_per_success"][0], runs["qalys_per_success"][0]
             as_it_is = (value * runs["discounted_gain"][0] - runs["discounted_cost"][0]).mean()
+            at_best = sum(
+                max(0, *(runs[name][0].mean() for name in columns.values()))
+                for _, columns in money.fixed_choices(block.first)
+            )
             values = {
                 "perfect_information": found.value,
                 "perfect_information_se": found.standard_error,
-                "perfect_implementation": max(runs["benefit_if_all"][0].mean(), 0) - as_it_is,
+                "perfect_implementation": at_best - as_it_is,
                 "perfection": runs["benefit_if_ideal"][0].mean() - as_it_is,
                 "rounds": found.rounds,
             }
@@ -64,14 +69,15 @@ def _appraise(
 ) -> information.Appraisal:
     block, scenario = design.block_of(cell), design.scenario
     first, replicates = block.first, range(block.first.replicates)
-    drawn = np.ptp(runs["effect"][0]) > 0 and draws_effect(first)
+    effects = {key: runs[effect_column(key)][0] for key in (EFFECT, *first.drawn_effects)}
+    drawn = any(np.ptp(effects[key]) > 0 for key in first.drawn_effects)
     drawn = drawn or not scenario.uncertainty.keys().isdisjoint(block.draws.columns)
     if drawn and first.replicates < information.FEWEST:
         unknown = np.array(np.nan)
         return information.Appraisal(np.nan, np.nan, 1, unknown, unknown, np.full((1, 2), np.nan))
     work = len(affordable) * first.replicates * first.population.size * max(first.periods, 1)
     allowed = 0 if runner.agent or runner.model else EXTRA_WORK // work  # overrides are far slower
-    settings = block.drawn(replicates) | {EFFECT: runs["effect"][0]}
+    settings = block.drawn(replicates) | effects
     return information.appraise(
         _paired(block, Draws(settings, block.members(replicates)), runs),
         drawn or first.replicates < len(block.draws),
@@ -119,16 +125,19 @@ def _more_rounds(
 
 
 def _sample(design: Design[Scenario], cell: Scenario, sample: int) -> dict[str, np.ndarray]:
-    """Every replicate's settings, with the effect as a number."""
+    """Every replicate's settings, with the drawn effects as numbers."""
     count = cell.replicates
     drawn = Design(
         cell, {}, draws=draw(design.scenario, cell.ensemble, cell.uncertainty, count, sample)
     )
     block = drawn.blocks[0]
-    effects = [
-        timeline.draw_effects(runs, replicate_keys(runs.seed, np.array(stretch) + sample * count))
-        for stretch in block.stretches
-        for runs in [drawn.runs(block, block.cells, stretch)]
-    ]
-    others = {k: v for k, v in block.drawn(range(count)).items() if not k.startswith(EFFECT)}
-    return others | {EFFECT: np.concatenate(effects)}
+    effects: dict[str, list[np.ndarray]] = {key: [] for key in (EFFECT, *block.first.drawn_effects)}
+    numbers = [treatment.effect_key for treatment in block.first.treatments]
+    for stretch in block.stretches:
+        runs = drawn.runs(block, block.cells, stretch)
+        keys = replicate_keys(runs.seed, np.array(stretch) + sample * count)
+        for key, parts in effects.items():
+            parts.append(timeline.draw_effects(runs, keys, numbers.index(key)))
+    found = block.drawn(range(count)).items()
+    others = {key: values for key, values in found if not key.startswith(tuple(effects))}
+    return others | {key: np.concatenate(parts) for key, parts in effects.items()}

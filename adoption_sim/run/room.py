@@ -18,7 +18,14 @@ from adoption_sim.scenario.design import Design
 from adoption_sim.settings import limits
 from adoption_sim.settings.actions import Registry
 
-COLUMNS_OF = {"runs": 32, "curves": 14, "groups": 14, "acceptability": 4, "physicians": 20}
+COLUMNS_OF = {
+    "runs": 32,
+    "curves": 14,
+    "treatments": 9,
+    "groups": 14,
+    "acceptability": 4,
+    "physicians": 20,
+}
 
 
 def check(design: Design[Scenario], runner: Runner, physicians: bool = False) -> None:
@@ -59,7 +66,7 @@ def impossible_priors(design: Design[Scenario]) -> Iterator[tuple[int, InputErro
 
 def _states_prior_sd(cell: Scenario) -> bool:
     file = cell.population.file
-    stated = any(stratum.settings["prior_sd"] is not None for stratum in cell.strata)
+    stated = any(s.settings["prior_sd"] is not None for t in cell.treatments for s in t.strata)
     return stated or (file is not None and "prior_sd" in file.settings)
 
 
@@ -68,15 +75,17 @@ def _bytes_needed(cell: Scenario, runner: Runner) -> dict[str, int]:
     size, periods, workers = cell.population.size, cell.periods + 1, runner.workers or cores()
     held = min(size, tasks.TASK_SIZE) if cell.separable else size
     delays = sum(min(a.delay, periods) for a in cell.actions if isinstance(a, Registry))
-    physicians = held * (8 * (len(COLUMNS) + 12) + 40 * delays) + 768 * (
-        tasks.workload(cell) - size
-    )
+    estimands = [part for each in cell.treatments for part in (each, each.harm) if part]
+    waiting = sum(min(part.delay, periods) for part in estimands)
+    physicians = held * (8 * (len(COLUMNS) + 12) * len(estimands) + 40 * delays + 16 * waiting)
+    physicians += 768 * (tasks.workload(cell) - size)
     if runner.client is not None:
         physicians = 0
     elif tasks.workload(cell) <= SHARED_ABOVE:
         physicians *= workers
     records = (
         8
+        * len(estimands)
         * periods
         * (
             state.SUMS * (1 + held // state.TILE if held < size else 1)

@@ -111,7 +111,7 @@ class Runner:
             for task, result in zip(planned, results, strict=True):
                 with kept.adding() if kept else nullcontext():
                     gatherer.add(task, result)
-                    store.runs_done += len(result.totals)
+                    store.runs_done += len(result.reasons)
                 report()
         self._stage, self._done, store.unsaved = self._stage + in_turn, total, None
         return store

@@ -87,7 +87,7 @@ def run_task(
     scenario, size, replicates = task.scenario, task.scenario.population.size, task.replicate_of_run
     if size <= task_size or len(replicates) > 1 or not scenario.separable:
         batch = Batch(scenario, task.actions, replicates, traced=task.traced)
-        batch.cohort.threads = threads
+        batch.stepper.threads = threads
         batch.run(tick, task.followed_until)
         return result_of(batch, task)
 
@@ -107,14 +107,21 @@ def run_task(
     return _joined(in_order((executor.submit(run_slice, s) for s in slices), lambda: 2 * count))
 
 
+def _added(*tiles: np.ndarray) -> np.ndarray:
+    return np.add.reduce(np.concatenate(tiles), keepdims=True)
+
+
 def _joined(slices: Iterator[TaskResult]) -> TaskResult:
     """Add up the slices tile by tile, exactly as the kernel would have for the whole."""
     whole = next(slices)
-    whole.totals = np.add.reduce(whole.totals, keepdims=True)
+    for own in whole.treatments:
+        own.totals, own.harm_totals = _added(own.totals), _added(own.harm_totals)
     physicians = [whole.physicians]
     for part in slices:
-        whole.totals = np.add.reduce(np.concatenate([whole.totals, part.totals]), keepdims=True)
-        whole.groups += part.groups
+        for own, more in zip(whole.treatments, part.treatments, strict=True):
+            own.totals = _added(own.totals, more.totals)
+            own.harm_totals = _added(own.harm_totals, more.harm_totals)
+            own.groups += more.groups
         whole.reasons += part.reasons
         whole.reached += part.reached
         whole.followed += part.followed

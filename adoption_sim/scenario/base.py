@@ -8,7 +8,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import PlainValidator
 
-from adoption_sim.errors import InputError
+from adoption_sim.errors import InputError, suggest
 from adoption_sim.scenario.groups import Stratum, strata
 from adoption_sim.scenario.keys import applicable, canonical, changed, states
 from adoption_sim.scenario.sweep import (
@@ -18,25 +18,25 @@ from adoption_sim.scenario.sweep import (
     read_sweep,
     read_uncertainty,
 )
+from adoption_sim.scenario.treatments import Alternative, alternatives, file_columns
 from adoption_sim.settings import limits
 from adoption_sim.settings.actions import Action, Actions, Dosed, Policy
 from adoption_sim.settings.calendar import Calendar
-from adoption_sim.settings.fields import PERIOD, Bounds, Setting, Spread, dates_in
+from adoption_sim.settings.fields import PERIOD, Bounds, Range, Setting, Spread, dates_in
 from adoption_sim.settings.mistakes import Mistake
 from adoption_sim.settings.section import SECTIONS, Frozen, Section
 from adoption_sim.settings.sections import (
-    IN_PLACE_OF,
     Decision,
     Economics,
     Memory,
     Network,
     Population,
-    Range,
+    Rival,
     Treatment,
 )
 
 FORMAT = 1  # of scenario files
-NO_POLICY = "no policy"
+NO_POLICY, STANDARD_CARE = "no policy", "standard care"
 REPLICATES = Bounds(1, limits.REPLICATES, whole=True)
 
 
@@ -57,6 +57,7 @@ class BaseScenario(Section):
     replicates: Annotated[int, Setting("replicates", REPLICATES, per_run=False)] = 200
     calendar: Calendar | None = None
     treatment: Treatment = Treatment()
+    rivals: tuple[Rival, ...] = ()
     population: Population = Population()
     decision: Decision = Decision()
     memory: Memory = Memory()
@@ -67,9 +68,7 @@ class BaseScenario(Section):
     sweep: Annotated[Mapping[str, tuple[Any, ...]], PlainValidator(read_sweep)] = Frozen()
     ranges: Annotated[Mapping[str, Range], PlainValidator(read_ranges)] = Frozen()
     ensemble: Annotated[Mapping[str, tuple[Any, ...]], PlainValidator(read_ensemble)] = Frozen()
-    uncertainty: Annotated[Mapping[str, Spread | Range], PlainValidator(read_uncertainty)] = (
-        Frozen()
-    )
+    uncertainty: Annotated[Mapping[str, Spread], PlainValidator(read_uncertainty)] = Frozen()
 
     @property
     def path(self) -> Path | None:
@@ -95,6 +94,11 @@ class BaseScenario(Section):
             raise InputError(
                 "policies: every cell must have the same ones. List them all under "
                 "[[policies]], and sweep their own settings."
+            )
+        if variant.treatment_names != self.treatment_names:
+            raise InputError(
+                "rivals: every cell must have the same ones. To leave one out of some cells, sweep "
+                "its launch to a period after the last."
             )
         # A table that replaces the whole population keeps to trying, at the usual rate.
         inherits = "exposure" not in variant.population.model_fields_set
@@ -156,6 +160,30 @@ class BaseScenario(Section):
     def strata(self) -> tuple[Stratum, ...]:
         return strata(self.population, self.decision)
 
+    @cached_property
+    def treatments(self) -> tuple[Alternative, ...]:
+        """The first, and then its rivals."""
+        return alternatives(self.treatment, self.rivals, self.economics, self.strata)
+
+    @property
+    def treatment_names(self) -> list[str]:
+        return [self.treatment.name, *(rival.name for rival in self.rivals)]
+
+    def treatment_number(self, name: str | None) -> int:
+        """Its place among `treatments`. None stands for the first."""
+        if name is not None and name not in (names := self.treatment_names):
+            raise InputError(f"no treatment is called {name!r}. {suggest(name, names)}")
+        return 0 if name is None else names.index(name)
+
+    @property
+    def has_harm(self) -> bool:
+        return bool(self.treatment.harm) or any(rival.harm for rival in self.rivals)
+
+    @property
+    def drawn_effects(self) -> dict[str, Spread]:
+        """The true effects that are drawn afresh in each replicate, by dotted key."""
+        return {t.effect_key: t.effect for t in self.treatments if isinstance(t.effect, Spread)}
+
     @property
     def group_names(self) -> list[str]:
         return [stratum.name for stratum in self.strata if stratum.name]
@@ -172,7 +200,8 @@ class BaseScenario(Section):
 
     def require_calendar(self) -> None:
         """Dates may wait for `calibrate` to supply a calendar, but cannot be run without one."""
-        for section in (*self.actions, self.economics) if self.calendar is None else ():
+        dated = (*self.actions, self.economics, self.treatment, *self.rivals)
+        for section in dated if self.calendar is None else ():
             for name, value in dates_in(section).items() if section else ():
                 raise InputError(
                     f"{name} = {value}: a date needs a [calendar], with its start and step. "
@@ -189,12 +218,6 @@ class BaseScenario(Section):
         """Can a replicate's physicians be run a slice at a time?"""
         alone = all(action.separable and action.reach in (0, 1) for action in self.actions)
         return alone and self.network.kind == "none"
-
-
-def file_columns(name: str) -> set[str]:
-    """The columns of a population file that take the place of a setting."""
-    firmness = {"prior_sd", *IN_PLACE_OF["prior_sd"]}
-    return {"prior_mean"} if name == "heterogeneity" else firmness if name in firmness else {name}
 
 
 SECTIONS[""] = BaseScenario

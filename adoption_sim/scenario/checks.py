@@ -1,17 +1,22 @@
 """Checks that span the scenario's tables, made on every cell before any runs."""
 
+from itertools import product
+
 from adoption_sim.errors import suggest
-from adoption_sim.scenario.base import NO_POLICY, BaseScenario
+from adoption_sim.scenario.base import NO_POLICY, STANDARD_CARE, BaseScenario
 from adoption_sim.settings import limits
-from adoption_sim.settings.actions import Action, Change, Registry
+from adoption_sim.settings.actions import HARM_RATE, Action, Change, Registry
 from adoption_sim.settings.fields import SHARE, check_as_binary, check_share_spread, mean_of
 from adoption_sim.settings.mistakes import Mistake, within
-from adoption_sim.settings.sections import EVEN_DEGREE
+from adoption_sim.settings.sections import EVEN_DEGREE, Rival
 
+SPREADS_OF_A_PRIOR = ("heterogeneity", "prior_sd")
 NEEDED = "has no default with a continuous outcome. Give it on the outcome's scale."
+NO_ECONOMICS = "a price needs an [economics] table. Add one."
 
 
 def check(cell: BaseScenario) -> None:
+    _check_treatments(cell)
     (_check_binary if cell.treatment.binary else _check_continuous)(cell)
     if cell.population.file and cell.population.file.binary != cell.treatment.binary:
         raise Mistake("treatment.outcome", "the population file was read for the other outcome.")
@@ -29,6 +34,29 @@ def check(cell: BaseScenario) -> None:
         )
 
 
+def _check_treatments(cell: BaseScenario) -> None:
+    if len(cell.rivals) >= limits.TREATMENTS:
+        raise Mistake(
+            "rivals",
+            f"with the first there are {len(cell.rivals) + 1:,} treatments, past the limit of "
+            f"{limits.TREATMENTS}. List the smaller ones together as one.",
+        )
+    names, waits = {STANDARD_CARE}, 0
+    for each in cell.treatments:
+        if (name := each.name.strip().casefold()) in names:
+            raise Mistake(f"{each.key}.name", f"{each.name!r} is taken. Give it another name.")
+        names.add(name)
+        waits += sum(min(part.delay, cell.periods) for part in (each, each.harm) if part)
+    for rival in cell.rivals:
+        if rival.treatment_cost is not None and not cell.economics:
+            raise Mistake(f"rivals.{rival.name}.treatment_cost", NO_ECONOMICS)
+    if not cell.separable and waits * cell.population.size > limits.DELAYED_OUTCOMES:
+        raise Mistake(
+            "treatment.delay",
+            f"physicians × the sum of all delays is past the limit of {limits.DELAYED_OUTCOMES:,}.",
+        )
+
+
 def _check_binary(cell: BaseScenario) -> None:
     if cell.treatment.outcome_sd is not None:
         raise Mistake(
@@ -38,10 +66,15 @@ def _check_binary(cell: BaseScenario) -> None:
         within(home, check_as_binary, getattr(cell, home))
     for group in cell.population.groups:
         within(f"population.groups.{group.name}", check_as_binary, group)
-    for stratum in () if cell.given_by_file("prior_mean") else cell.strata:
-        for name in ("heterogeneity", "prior_sd"):
+    for rival in cell.rivals:
+        within(f"rivals.{rival.name}", check_as_binary, rival)
+    for each in cell.treatments:
+        from_file = cell.given_by_file("prior_mean") and "prior_mean" not in each.not_from_file
+        for stratum, name in product(() if from_file else each.strata, SPREADS_OF_A_PRIOR):
             if (sd := stratum.settings[name]) is not None:
-                key = stratum.homes.get(name, f"population.{name}")
+                key = f"{each.key}.{name}"
+                if each is cell.treatments[0]:
+                    key = stratum.homes.get(name, f"population.{name}")
                 within(key, check_share_spread, stratum.settings["prior_mean"], mean_of(sd))
 
 
@@ -49,8 +82,10 @@ def _check_continuous(cell: BaseScenario) -> None:
     for key in ("outcome_sd", "effect", "standard"):
         if key not in cell.treatment.model_fields_set:
             raise Mistake(f"treatment.{key}", NEEDED)
-    if any(section.prior for section in (cell.population, *cell.population.groups)):
-        raise Mistake("population.prior", "is a Beta. Give prior_mean and prior_sd instead.")
+    for section in (cell.population, *cell.population.groups, *cell.rivals):
+        if section.prior:
+            home = f"rivals.{section.name}" if isinstance(section, Rival) else "population"
+            raise Mistake(f"{home}.prior", "is a Beta. Give prior_mean and prior_sd instead.")
     for stratum in cell.strata:
         for key in ("prior_mean", "heterogeneity"):
             if key not in stratum.homes and not cell.given_by_file("prior_mean"):
@@ -116,9 +151,12 @@ def _check_start(action: Action, cell: BaseScenario) -> None:
 
 
 def _check_action(action: Action, cell: BaseScenario) -> None:
-    if cell.treatment.binary:
+    aim = cell.treatments[within("treatment", cell.treatment_number, action.treatment)]
+    if action.of_harm and not aim.harm:
+        raise Mistake("outcome", f"{aim.name!r} has no harm. Add one, as {aim.key}.harm.")
+    if binary := cell.treatment.binary or action.of_harm:
         check_as_binary(action)
-    action.check(cell.treatment.binary)
+    action.check(binary)
     start, end = action.stated().get("at", 0), action.until
     if type(end) is type(action.at) and end < action.at:  # type: ignore[operator]
         raise Mistake("until", f"is before at ({start}). Make it {start} or later.")
@@ -130,12 +168,12 @@ def _check_action(action: Action, cell: BaseScenario) -> None:
     if action.group is not None and action.group not in cell.group_names:
         mend = suggest(action.group, cell.group_names)
         raise Mistake("group", f"no group is called {action.group!r}. {mend}")
-    if (
-        isinstance(action, Change)
-        and "economics.treatment_cost" in action.set
-        and not cell.economics
-    ):
-        raise Mistake("set", "economics.treatment_cost needs an [economics] table. Add one.")
+    for name, key, _ in action.changes() if isinstance(action, Change) else ():
+        changed = cell.treatments[within("set", cell.treatment_number, name)]
+        if key == "economics.treatment_cost" and not cell.economics:
+            raise Mistake("set", f"{key} needs an [economics] table. Add one.")
+        if key == HARM_RATE and not changed.harm:
+            raise Mistake("set", f"{changed.name!r} has no harm. Add one, as {changed.key}.harm.")
     if action.target == "most_connected" and cell.network.kind == "none":
         raise Mistake("target", "most_connected needs a network. Set network.kind.")
     waits = min(action.delay, cell.periods) if isinstance(action, Registry) else 0

@@ -29,6 +29,10 @@ def on_calendar(scenario: BaseScenario) -> dict[str, Any]:
         )
         for policy in scenario.policies
     )
+    tables["treatment"] = within("treatment", _placed, scenario.treatment, calendar)
+    tables["rivals"] = tuple(
+        within(f"rivals.{rival.name}", _placed, rival, calendar) for rival in scenario.rivals
+    )
     if economics:
         economics = tables["economics"] = within(
             "economics", _placed, economics, calendar
@@ -56,7 +60,7 @@ def _placed(section: Section, calendar: Calendar | None) -> Section:
     if calendar is None:
         return copy
     for name, day in dates.items():
-        if (period := calendar.period_of(day)) < 0:
+        if (period := calendar.period_of(day)) < 0 and name != "launch":
             raise Mistake(name, f"{day} is before the calendar, which starts on {calendar.start}.")
-        vars(copy)[name] = period
+        vars(copy)[name] = max(period, 0)
     return copy

@@ -17,7 +17,6 @@ from adoption_sim.scenario.base import REPLICATES, BaseScenario
 from adoption_sim.scenario.draws import Draws, draw
 from adoption_sim.scenario.keys import canonical, changed, declaration
 from adoption_sim.scenario.sweep import VARYING, label
-from adoption_sim.settings.fields import Spread
 from adoption_sim.settings.mistakes import ImpossibleRuns, PerRun
 from adoption_sim.settings.section import with_values
 
@@ -96,11 +95,12 @@ class Block(Generic[S]):
     def uncertain(self) -> list[str]:
         """The keys that differ between replicates. A seed is luck, and not a doubt."""
         keys = [key for key, v in self.draws.columns.items() if key != "seed" and min(v) < max(v)]
-        of_effect = [key for key in keys if key.startswith(EFFECT)]
-        others = [key for key in keys if key not in of_effect]
+        effects = dict.fromkeys(each.effect_key for each in self.first.treatments)
+        others = [key for key in keys if not key.startswith(tuple(effects))]
         if len(self.of_ensemble) > MOST_TOLD_APART:
             others = [ENSEMBLE, *(key for key in others if key not in self.of_ensemble)]
-        return [*others, EFFECT] if of_effect or draws_effect(self.first) else others
+        varied = [*keys, *self.first.drawn_effects]
+        return [*others, *(key for key in effects if any(k.startswith(key) for k in varied))]
 
     @property
     def extent(self) -> "Extent":
@@ -119,16 +119,13 @@ class Block(Generic[S]):
         return [range(*ends) for ends in pairwise([0, *breaks, len(replicates)])]
 
 
-def draws_effect(cell: BaseScenario) -> bool:
-    return isinstance(cell.treatment.effect, Spread)
-
-
 class Extent(NamedTuple):
     """How many rows the tables of results will have."""
 
     arms: int  # cells × policies
     runs: int
     curves: int
+    treatments: int
     groups: int
     practices: int
     group_comparison: int
@@ -144,11 +141,12 @@ class Extent(NamedTuple):
             arms=1,
             runs=cell.replicates,
             curves=periods,
+            treatments=periods * len(cell.treatments) if cell.rivals or cell.has_harm else 0,
             groups=periods * len(cell.group_names),
             practices=periods if cell.network.kind == "practices" else 0,
             group_comparison=len(cell.group_names) if cell.policies else 0,
             information=int(valued),
-            partial_information=int(valued and draws_effect(cell)),
+            partial_information=len(cell.drawn_effects) if valued else 0,
             acceptability=len(WILLINGNESS) if valued else 0,
             physicians=cell.replicates * cell.population.size,
         )

@@ -8,9 +8,8 @@ import numpy as np
 
 from adoption_sim.scenario.base import BaseScenario
 from adoption_sim.scenario.keys import declaration
-from adoption_sim.settings.fields import Setting, Spread
+from adoption_sim.settings.fields import Range, Setting, Spread
 from adoption_sim.settings.mistakes import Mistake, within
-from adoption_sim.settings.sections import Range
 
 # Runs are pooled, so they must be on one footing.
 CERTAIN = (
@@ -35,7 +34,7 @@ def draw(
     ensemble: Mapping[str, Any],
     uncertain: Collection[str],
     replicates: int,
-    sample: int = 0,
+    sample_number: int = 0,
 ) -> Draws:
     """A row a member or, with uncertain settings, a row a replicate. Samples are independent."""
     members = np.arange(len(next(iter(ensemble.values()), [0])))
@@ -43,32 +42,21 @@ def draw(
         return Draws(dict(ensemble), members)
     members = np.arange(replicates) * len(members) // replicates
     columns = {key: np.asarray(values)[members] for key, values in ensemble.items()}
-    numbers = np.arange(replicates) + sample * replicates
+    numbers = np.arange(replicates) + sample_number * replicates
     return Draws(columns | {k: _values(scenario, k, numbers) for k in uncertain}, members)
 
 
 def means(scenario: BaseScenario) -> dict[str, float]:
     """Of the uncertain settings, rounded where they must be whole."""
-    found = {}
-    for key, stated in scenario.uncertainty.items():
-        if isinstance(stated, Spread):
-            mean = stated.mean
-        elif stated.log:
-            mean = (stated.high - stated.low) / np.log(stated.high / stated.low).item()
-        else:
-            mean = (stated.low + stated.high) / 2
-        found[key] = round(mean) if _setting(scenario, key).bounds.whole else mean
-    return found
+    return {
+        key: round(stated.mean) if _setting(scenario, key).bounds.whole else float(stated.mean)
+        for key, stated in scenario.uncertainty.items()
+    }
 
 
 def check(scenario: BaseScenario) -> None:
     for key, stated in scenario.uncertainty.items():
-        setting = _setting(scenario, key)
-        if isinstance(stated, Spread):
-            within(f"uncertainty.{key}", replace(setting, varies=True).check, stated)
-        else:
-            within(f"uncertainty.{key}.low", setting.bounds, stated.low)
-            within(f"uncertainty.{key}.high", setting.bounds, stated.high)
+        within(f"uncertainty.{key}", replace(_setting(scenario, key), varies=True).check, stated)
 
 
 def _setting(scenario: BaseScenario, key: str) -> Setting:
@@ -82,19 +70,24 @@ def _setting(scenario: BaseScenario, key: str) -> Setting:
 
 def _values(scenario: BaseScenario, key: str, replicates: np.ndarray) -> np.ndarray:
     """Each key has its own stream, so one more uncertain setting changes no other's draws."""
-    from adoption_sim.kernel.numerics import families, random  # Numba is slow to import
+    from adoption_sim.kernel.numerics.random import replicate_keys  # Numba is slow to import
 
-    stated, setting = scenario.uncertainty[key], _setting(scenario, key)
-    keys, whole = random.replicate_keys(scenario.seed, replicates), setting.bounds.whole
-    if isinstance(stated, Range):
-        places = random.draws(keys, f"uncertain {key}")
-        low, high = stated.low - whole / 2, stated.high + whole / 2
-        values = low * (high / low) ** places if stated.log else low + (high - low) * places
-    else:
-        scores = random.draws(keys, f"uncertain {key}", gaussian=True)[None]
-        family = getattr(families, setting.family if stated.sd else "normal")
-        values = family(scores, stated.mean, stated.sd)[0]
+    setting, keys = _setting(scenario, key), replicate_keys(scenario.seed, replicates)
+    values = sample(scenario.uncertainty[key], setting, keys[None], f"uncertain {key}")[0]
     if setting.family == "beta":  # a draw can round to an end that the setting leaves out
         inside = np.clip(values, 1e-9, 1 - 1e-9)
         values = np.where(setting.bounds.excludes(values), inside, values)
-    return np.rint(values).astype(int) if whole else values
+    return np.rint(values).astype(int) if setting.bounds.whole else values
+
+
+def sample(spread: Spread, setting: Setting, keys: np.ndarray, stream: str) -> np.ndarray:
+    """A value for each key, as [run, physician]. A spread's parts may be columns, a row a run."""
+    from adoption_sim.kernel.numerics import families, random
+
+    if isinstance(spread, Range):
+        places, whole = random.draws(keys, stream), setting.bounds.whole
+        low, high = spread.low - whole / 2, spread.high + whole / 2
+        values = low * (high / low) ** places if spread.log else low + (high - low) * places
+        return np.asarray(np.rint(values) if whole else np.maximum(values, setting.bounds.low))
+    family = getattr(families, setting.family if np.any(spread.sd) else "normal")
+    return family(random.draws(keys, stream, gaussian=True), spread.mean, spread.sd)

@@ -2,7 +2,7 @@
 
 import math
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 
 from adoption_sim.errors import suggest
 from adoption_sim.settings.mistakes import Mistake
-from adoption_sim.settings.sections import PER_GROUP, Decision, Population
+from adoption_sim.settings.sections import IN_PLACE_OF, PER_GROUP, BetaPrior, Decision, Population
 from adoption_sim.settings.tables import Panel
 
 OTHER = "other"  # whoever is in no named group
@@ -24,12 +24,13 @@ class Stratum:
     size: int
     settings: dict[str, Any]  # None for a threshold that follows standard care
     homes: dict[str, str]  # the key that stated each setting, for those that were stated
+    prior: BetaPrior | None = None  # if its parts vary; `settings` then has it at their means
 
 
 def strata(population: Population, decision: Decision) -> tuple[Stratum, ...]:
     base = {key: getattr(population, key, getattr(decision, key, None)) for key in PER_GROUP}
     everyone = Stratum("", population.size, base, {})
-    everyone = _overridden(_overridden(everyone, decision, "decision"), population, "population")
+    everyone = overridden(overridden(everyone, decision, "decision"), population, "population")
     groups = {group.name: group for group in population.groups}
     if len(groups) < len(population.groups):
         raise Mistake("population.groups", "two groups have the same name. Rename one.")
@@ -42,23 +43,33 @@ def strata(population: Population, decision: Decision) -> tuple[Stratum, ...]:
                 f"{population.size:,} physicians leave group {name!r} empty. "
                 "Raise the size or the group's share, or remove the group.",
             )
-        stratum = Stratum(name, size, everyone.settings, everyone.homes)
+        stratum = replace(everyone, name=name, size=size)
         if name in groups:
-            stratum = _overridden(stratum, groups[name], f"population.groups.{name}")
+            stratum = overridden(stratum, groups[name], f"population.groups.{name}")
         found.append(stratum)
     return tuple(found) or (everyone,)
 
 
-def _overridden(stratum: Stratum, section: Any, home: str) -> Stratum:
-    stated = section.stated()
+def overridden(stratum: Stratum, section: Any, home: str) -> Stratum:
+    """With the per-physician settings that a table states."""
+    stated, prior = section.stated(), stratum.prior
     if "prior" in stated:
         stated |= stated["prior"].as_settings()
+        prior = stated["prior"] if stated["prior"].varies else None
+    elif prior and (given := stated.keys() & IN_PLACE_OF["prior"]):
+        if "prior_mean" not in given or given.isdisjoint({"prior_strength", "prior_sd"}):
+            raise Mistake(
+                f"{home}.{min(given)}",
+                "is only part of a prior, and the rest cannot come from an α and a β that vary. "
+                "Give prior, or both prior_mean and prior_strength.",
+            )
+        prior = None
     stated = {key: value for key, value in stated.items() if key in PER_GROUP}
     settings = (
         stratum.settings | ({"prior_sd": None} if "prior_strength" in stated else {}) | stated
     )
     homes = stratum.homes | {key: f"{home}.{key}" for key in stated}
-    return Stratum(stratum.name, stratum.size, settings, homes)
+    return Stratum(stratum.name, stratum.size, settings, homes, prior)
 
 
 @lru_cache(maxsize=8)

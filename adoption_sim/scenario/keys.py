@@ -8,8 +8,8 @@ from typing import Any, get_args
 
 from adoption_sim.errors import suggest
 from adoption_sim.scenario.sweep import OWN_TABLES, VARYING, flat
-from adoption_sim.settings.actions import CHANGEABLE, DOSES, Action, Change
-from adoption_sim.settings.fields import Setting, declared
+from adoption_sim.settings.actions import CHANGEABLE, DOSES, Action, Change, split_change
+from adoption_sim.settings.fields import PARTS, Setting, declared
 from adoption_sim.settings.mistakes import Mistake
 from adoption_sim.settings.section import SECTIONS, Section, as_table
 from adoption_sim.settings.sections import (
@@ -32,7 +32,7 @@ REPLACED = IN_PLACE_OF | {
     "value_per_success": IN_QALYS,
     **{name: {"value_per_success"} for name in IN_QALYS},
 }
-LISTS = ("policies", "events", "groups", "actions")
+LISTS = ("policies", "events", "groups", "actions", "rivals")
 
 
 def changed(settings: dict[str, Any], changes: Mapping[str, Any]) -> dict[str, Any]:
@@ -93,7 +93,7 @@ def states(given: Any, name: str) -> bool:
 
 
 def canonical(settings: Mapping[str, Any], key: str) -> str:
-    """One spelling for each setting: policies, actions and groups go by their places."""
+    """One spelling for each setting: policies, actions, groups and rivals go by their places."""
     node: Any = settings
     parts = []
     with suppress(ValueError):  # what names nothing is refused when it is set
@@ -122,11 +122,13 @@ def declaration(scenario: Section, key: str) -> Setting | None:
             node = node[int(part)]
             section = type(node)
         elif section is Change and part == "set":
-            return CHANGEABLE.get(".".join(parts))
+            with suppress(Mistake):
+                return CHANGEABLE[split_change(".".join(parts))[1]]
+            return None
         elif section is None or part not in section.model_fields:
             return None
         elif setting := declared(section).get(part):
-            if parts in (["mean"], ["sd"]):
+            if len(parts) == 1 and parts[0] in PARTS:
                 return setting.part(parts[0])
             # A user's own action expects plain numbers, except where it declares a setting itself.
             own = issubclass(section, Action) and section.__module__ != Action.__module__
@@ -204,7 +206,10 @@ def put(node: Any, key: str, value: Any) -> Any:
 def _without_other_ways(node: Mapping[str, Any], key: str) -> dict[str, Any]:
     node = dict(node)
     if key in IN_PLACE_OF["prior"] and node.get("prior") is not None:
-        node |= BetaPrior.model_validate(node.pop("prior")).as_settings()
+        prior = BetaPrior.model_validate(node.pop("prior"))
+        if prior.varies:
+            raise ValueError("the prior is given as an α and a β that vary. Set those instead.")
+        node |= prior.as_settings()
     return {k: v for k, v in node.items() if k not in REPLACED.get(key, ())}
 
 

@@ -60,7 +60,8 @@ def _same(first: Panel | EdgeList, second: Panel | EdgeList) -> bool:
 
 def _defaults_that_do_not_apply(scenario: BaseScenario) -> dict[str, set[str]]:
     population, network = scenario.population, scenario.network
-    idle: dict[str, set[str]] = {"population": set(), "treatment": set(), "network": set()}
+    idle: dict[str, set[str]] = {"population": set(), "network": set()}
+    idle["treatment"] = {"name", "launch", "delay"}  # which most scenarios have no use for
     for key, others in IN_PLACE_OF.items():
         if getattr(population, key) is not None:
             idle["population"] |= others

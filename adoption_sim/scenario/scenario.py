@@ -19,8 +19,9 @@ from adoption_sim.scenario.keys import canonical, changed
 from adoption_sim.scenario.sources import read_toml, with_files_read
 from adoption_sim.scenario.sweep import VARYING, grid, label
 from adoption_sim.settings import limits
+from adoption_sim.settings.fields import dates_in
 from adoption_sim.settings.mistakes import Mistake, as_mistake
-from adoption_sim.settings.sections import Population
+from adoption_sim.settings.sections import Population, Rival
 
 
 class Cell(NamedTuple):
@@ -40,7 +41,9 @@ class Scenario(BaseScenario):
         try:
             super().__init__(**with_files_read(settings, Path()))
             self._complete_population()
-            if self.calendar or self.economics or self.actions:
+            self._complete_rivals()
+            dated = self.economics or self.actions or self.rivals or dates_in(self.treatment)
+            if self.calendar or dated:
                 vars(self).update(on_calendar(self))
             self._check()
         except ValueError as error:
@@ -120,6 +123,23 @@ class Scenario(BaseScenario):
             stated = self.population.stated()
             vars(self)["population"] = Population.model_construct(set(stated), **defaults | stated)
 
+    def _complete_rivals(self) -> None:
+        """Trying and seeing are alternatives for each rival, as they are for the population."""
+        varied = (*self.sweep, *self.ranges, *self.ensemble, *self.uncertainty)
+        spelt = {canonical(self.stated(), key): key for key in varied if key.startswith("rivals")}
+        for key in (key for own, key in spelt.items() if own.count(".") < 2):
+            raise Mistake(
+                key, "vary a rival's own settings, such as its launch, and not its table."
+            )
+        rivals = []
+        for place, rival in enumerate(self.rivals):
+            stated, home = rival.stated(), f"rivals.{place}."
+            own = {*stated, *(key.split(".")[2] for key in spelt if key.startswith(home))}
+            tries = "trial_share" in own and "exposure" not in own and not self.states("exposure")
+            defaults: dict[str, Any] = {"exposure": 0.0} if tries else {}
+            rivals.append(Rival.model_construct(set(stated), **defaults | stated))
+        vars(self)["rivals"] = tuple(rivals)
+
     def _check(self) -> None:
         tables: dict[str, str] = {}
         for table in VARYING:
@@ -138,7 +158,7 @@ class Scenario(BaseScenario):
         else:
             check(self)
             extent = Extent(*(len(self.arms) * rows for rows in Extent.of_one_arm(self)))
-        for table in ("runs", "curves", "groups", "acceptability"):
+        for table in ("runs", "curves", "treatments", "groups", "acceptability"):
             if (rows := getattr(extent, table)) > limits.ROWS:
                 raise ValueError(
                     f"{table}.csv would have {rows:,} rows, past the limit of {limits.ROWS:,}. "

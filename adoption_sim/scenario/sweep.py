@@ -8,10 +8,9 @@ from numbers import Real
 from typing import Any
 
 from adoption_sim.settings import limits
-from adoption_sim.settings.fields import Number, Spread
+from adoption_sim.settings.fields import PARTS, Number, Range, Spread
 from adoption_sim.settings.mistakes import Mistake, within
 from adoption_sim.settings.section import Frozen, Section, flatten
-from adoption_sim.settings.sections import Range
 
 VARYING = ("sweep", "ensemble", "uncertainty")  # these give a run other values
 OWN_TABLES = (*VARYING, "ranges")
@@ -58,7 +57,7 @@ def _values(given: Any) -> tuple[Any, ...]:
 def flat(table: Any) -> Frozen:
     def is_value(given: Mapping[str, Any]) -> bool:
         """A key can itself end in .mean or .start, and then holds a list or a table."""
-        own = given.keys() & {*Steps.model_fields, *Range.model_fields, *Spread.model_fields}
+        own = given.keys() & {*Steps.model_fields, *PARTS}
         return any(isinstance(given[key], str | Real) for key in own)
 
     entries = flatten(table, is_value)
@@ -101,15 +100,7 @@ def read_ranges(table: Any) -> Frozen:
 
 
 def read_uncertainty(table: Any) -> Frozen:
-    def distribution(given: Any) -> Spread | Range:
-        if isinstance(given, Spread | Range):
-            return given
-        if not isinstance(given, Mapping):
-            raise ValueError("must be { mean = ..., sd = ... } or { low = ..., high = ... }.")
-        kind = Range if given.keys() & Range.model_fields.keys() else Spread
-        return kind.model_validate(given)
-
-    return Frozen({key: within(key, distribution, given) for key, given in flat(table).items()})
+    return Frozen({key: within(key, Spread.read, given) for key, given in flat(table).items()})
 
 
 def label(value: Any) -> Any:

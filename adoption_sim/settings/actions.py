@@ -1,6 +1,7 @@
 """The settings of events and policies. What each kind does is in engine/actions.py."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Annotated, Any, ClassVar
 
@@ -19,13 +20,22 @@ from adoption_sim.settings.fields import (
     Name,
     Setting,
     choice,
+    declared,
 )
 from adoption_sim.settings.mistakes import Mistake, fails, within
 from adoption_sim.settings.section import Frozen, Section, flatten
-from adoption_sim.settings.sections import DECLARED
+from adoption_sim.settings.sections import DECLARED, Harm, Rival
 
 Credibility = Annotated[float, Setting("credibility", SHARE)]
+HARM_RATE = "treatment.harm.rate"
 CHANGEABLE = {key: replace(s, varies=False) for key, s in DECLARED.items() if s.changes}
+CHANGEABLE[HARM_RATE] = declared(Harm)["rate"]
+# Those that each treatment has for itself, by their names in a rival's table.
+OF_RIVALS = {
+    name: key
+    for key in CHANGEABLE
+    if (name := key.partition(".")[2]).partition(".")[0] in Rival.model_fields
+}
 # These are the same for everyone.
 TRUTHS = {key for key in CHANGEABLE if key.startswith(("treatment.", "economics."))}
 TARGETS = ("random", "sceptics", "undecided", "most_connected", "users", "non_users")
@@ -43,6 +53,7 @@ class Action(Section):
     reach: Annotated[float, Setting("reach", SHARE, per_run=False)] = 1.0
     group: Name | None = None
     target: Annotated[str, choice(*TARGETS)] = "random"
+    treatment: Name | None = None  # or else the first
 
     # True if it treats each physician alone, so that a vast population can run in slices.
     separable: ClassVar[bool] = False
@@ -66,6 +77,11 @@ class Action(Section):
     def stated(self) -> dict[str, Any]:
         return {"kind": self.kind} | super().stated()
 
+    @property
+    def of_harm(self) -> bool:
+        """Does it speak of the treatment's harm, and not of its benefit?"""
+        return isinstance(self, Evidence) and self.outcome == "harm"
+
     def check(self, binary: bool) -> None:
         """Refuse settings that do not go together, or with the kind of outcome."""
 
@@ -85,6 +101,12 @@ class Action(Section):
 
     def deliver(self, cohort: Any, reached: Any, luck: Any) -> None:
         """For a kind of your own: queue this period's evidence, with `cohort.tell`."""
+
+
+class Evidence(Action):
+    """It speaks of one of a treatment's outcomes."""
+
+    outcome: Annotated[str | None, choice("benefit", "harm")] = None
 
 
 class Uplift(Section):
@@ -125,7 +147,7 @@ class Repeated(Dosed):
         return self.in_force(horizon)[:: self.every]
 
 
-class Trial(Action):
+class Trial(Evidence):
     """Publishes one result, drawn from the truth unless it is given."""
 
     kind: str = "trial"
@@ -158,7 +180,7 @@ class Trial(Action):
         return self.patients / 4 if self.two_arm else self.patients
 
 
-class Detailing(Repeated):
+class Detailing(Repeated, Evidence):
     """Persuasion: each visit counts as some patients with the claimed effect."""
 
     kind: str = "detailing"
@@ -174,7 +196,7 @@ class Detailing(Repeated):
         return self.paid_dates(horizon)
 
 
-class Registry(Action):
+class Registry(Evidence):
     """Collects everyone's outcomes while in force, and reports each period's after a delay."""
 
     kind: str = "registry"
@@ -240,12 +262,19 @@ class Guideline(Dosed):
         return not self.uplift and bool(np.all(self.compliance == 1))
 
 
+def split_change(key: str) -> tuple[str | None, str]:
+    """The rival that a key of `set` names, if any, and the key of CHANGEABLE that it stands for."""
+    for name, own in OF_RIVALS.items():
+        if found := re.fullmatch(rf"rivals\.(.+)\.{re.escape(name)}", key):
+            return found[1], own
+    if key not in CHANGEABLE:
+        raise Mistake(key, f"cannot be changed during a run. {suggest(key, CHANGEABLE)}")
+    return None, key
+
+
 def _changes(table: Any) -> Frozen:
-    changes = flatten(table, lambda value: "mean" in value)
-    for key in changes:
-        if key not in CHANGEABLE:
-            raise Mistake(key, f"cannot be changed during a run. {suggest(key, CHANGEABLE)}")
-    return Frozen({key: within(key, CHANGEABLE[key].check, v) for key, v in changes.items()})
+    changes = flatten(table, lambda value: bool(value.keys() & {"mean", "low"})).items()
+    return Frozen({k: within(k, CHANGEABLE[split_change(k)[1]].check, v) for k, v in changes})
 
 
 class Change(Action):
@@ -255,12 +284,20 @@ class Change(Action):
     set: Annotated[Mapping[str, float], PlainValidator(_changes)]
     separable = True
 
+    def changes(self) -> Iterator[tuple[str | None, str, Any]]:
+        """Each one's treatment (None for the first), its key of CHANGEABLE, and its value."""
+        for stated, value in self.set.items():
+            rival, key = split_change(stated)
+            yield rival or self.treatment, key, value
+
     def check(self, binary: bool) -> None:
-        if self.set.keys() & TRUTHS and (self.reach < 1 or self.group):
-            key = "group" if self.group else "reach"
-            raise Mistake(key, "the truth and the price are the same for everyone. Remove this.")
-        for key, value in self.set.items():
-            within(f"set.{key}", CHANGEABLE[key].for_outcome(binary).check, value)
+        for stated, (_, key, value) in zip(self.set, self.changes(), strict=True):
+            if key in TRUTHS and (self.reach < 1 or self.group):
+                wrong = "group" if self.group else "reach"
+                raise Mistake(
+                    wrong, "the truth and the price are the same for everyone. Remove this."
+                )
+            within(f"set.{stated}", CHANGEABLE[key].for_outcome(binary).check, value)
 
 
 DOSES = {kind.dose for kind in KINDS.values() if issubclass(kind, Dosed)}

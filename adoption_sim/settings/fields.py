@@ -6,14 +6,14 @@ from dataclasses import dataclass, replace
 from datetime import date, datetime
 from functools import cache, cached_property
 from numbers import Real
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 import numpy as np
-from pydantic import PlainValidator
+from pydantic import PlainValidator, model_validator
 
 from adoption_sim.errors import suggest
 from adoption_sim.settings import limits
-from adoption_sim.settings.mistakes import PerRun, fails, within
+from adoption_sim.settings.mistakes import Mistake, PerRun, fails, within
 from adoption_sim.settings.section import Section
 
 
@@ -71,11 +71,70 @@ STRENGTH = Bounds(1 / limits.STRENGTH, limits.STRENGTH)
 PERIOD = Bounds(0, limits.PERIODS, whole=True)
 
 
+def _flag(value: Any) -> bool:
+    if type(value).__name__ != "bool":  # NumPy's too
+        raise ValueError(f"must be true or false, in lower case and without quotes, not {value!r}.")
+    return bool(value)
+
+
+Flag = Annotated[bool, PlainValidator(_flag)]
+
+
 class Spread(Section):
-    """A setting that varies, between physicians or (for the effect) between replicates."""
+    """A setting that varies: between physicians or, if it is uncertain, between replicates."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def mean(self) -> Any: ...
+        @property
+        def sd(self) -> Any: ...
+
+    @staticmethod
+    def read(given: Any) -> "Spread":
+        if isinstance(given, Spread):
+            return given
+        if not isinstance(given, Mapping):
+            raise ValueError("must be { mean = ..., sd = ... } or { low = ..., high = ... }.")
+        kinds = [kind for kind in (MeanAndSD, Range) if given.keys() & kind.model_fields.keys()]
+        if len(kinds) > 1:
+            raise ValueError("takes a mean and an SD, or else low and high. Keep one pair.")
+        return (kinds or [MeanAndSD])[0].model_validate(given)
+
+
+class MeanAndSD(Spread):
+    """Drawn from the family that fits the setting's bounds."""
 
     mean: Annotated[float, PlainValidator(Bounds())]
     sd: Annotated[float, PlainValidator(AMOUNT)]
+
+
+class Range(Spread):
+    """Drawn evenly between its ends, or searched there."""
+
+    low: Annotated[float, PlainValidator(Bounds())]
+    high: Annotated[float, PlainValidator(Bounds())]
+    log: Flag | None = None  # evenly in ratios; left out, each study has its own rule
+
+    @model_validator(mode="after")
+    def _rises(self) -> Self:
+        if fails(self.low >= self.high):
+            raise Mistake("high", f"must be above low ({self.low:g}), not {self.high:g}.")
+        if self.log and fails(self.low <= 0):
+            raise Mistake("low", "must be above 0 with log = true. Raise it, or remove log.")
+        return self
+
+    @property
+    def mean(self) -> Any:
+        if self.log:
+            return (self.high - self.low) / np.log(self.high / self.low)
+        return (self.low + self.high) / 2
+
+    @property
+    def sd(self) -> Any:
+        if self.log:
+            return np.sqrt(np.abs(self.mean * ((self.low + self.high) / 2 - self.mean)))
+        return (self.high - self.low) / 12**0.5
 
 
 def mean_of(value: float | Spread) -> float:
@@ -87,7 +146,7 @@ class Setting:
     """A numeric setting. Checks, dotted keys, ranges, files, sliders and labels all read this.
 
     if_binary: narrower bounds, for a number on the outcome's scale when outcomes are binary.
-    varies: it may be `{ mean, sd }`, and is then drawn from its `family`.
+    varies: it may be `{ low, high }`, or `{ mean, sd }` and then drawn from its `family`.
     changes: the action `change` may set it during a run.
     per_run: runs that differ in it can share a batch. False if it shapes arrays or schedules.
     off: a value that switches a feature off, so that such runs go in batches of their own.
@@ -115,7 +174,10 @@ class Setting:
         return replace(self, bounds=self.if_binary or self.bounds)
 
     def part(self, name: str) -> "Setting":
-        """Its "mean" or its "sd", as a setting of its own."""
+        """One of PARTS, as a setting of its own."""
+        if name in ("low", "high"):
+            ends, if_binary = (b and _closed(b) for b in (self.bounds, self.if_binary))
+            return Setting(f"{name}est {self.label}", ends or self.bounds, self.unit, if_binary)
         if name == "sd":
             return Setting(f"SD of {self.label}", AMOUNT, self.unit)
         bounds = replace(self.bounds, whole=False)
@@ -131,12 +193,15 @@ class Setting:
         return "beta" if self.bounds.high == 1 else "log_normal"
 
     def check(self, value: Any) -> Any:
-        """A number, or a mean and SD that some distribution within the bounds has."""
+        """A number, or a spread that some distribution within the bounds has."""
         if self.dated and isinstance(value, date | str | np.datetime64):
             return as_date(value)
         if not self.varies or not isinstance(value, Mapping | Spread):
             return self.bounds(value)
-        spread = Spread.model_validate(value)
+        if isinstance(spread := Spread.read(value), Range):
+            within("low", _closed(self.bounds), spread.low)
+            within("high", _closed(self.bounds), spread.high)
+            return spread
         mean, sd = replace(self.bounds, whole=False)(spread.mean), spread.sd
         if self.family == "beta":
             check_share_spread(mean, sd)
@@ -150,6 +215,14 @@ class Setting:
                 f"counts with mean {mean:g} have an SD of at least {least:.4g}, not {sd:g}."
             )
         return spread
+
+
+PARTS = ("mean", "sd", "low", "high")  # of a spread
+
+
+def _closed(bounds: Bounds) -> Bounds:
+    """For the ends of a range, which are never drawn."""
+    return replace(bounds, low=0 if bounds == STRENGTH else bounds.low, open=False, below=False)
 
 
 @cache
@@ -198,12 +271,6 @@ def choice(*known: str) -> PlainValidator:
     return PlainValidator(check)
 
 
-def _flag(value: Any) -> bool:
-    if type(value).__name__ != "bool":  # NumPy's too
-        raise ValueError(f"must be true or false, in lower case and without quotes, not {value!r}.")
-    return bool(value)
-
-
 CONTROLS = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff\ufffe\uffff]")
 
 
@@ -214,5 +281,4 @@ def _name(value: Any) -> str:
 
 
 Number = Annotated[float, PlainValidator(Bounds())]
-Flag = Annotated[bool, PlainValidator(_flag)]
 Name = Annotated[str, PlainValidator(_name)]

@@ -21,11 +21,11 @@ from adoption_sim.settings.fields import (
     Bounds,
     Flag,
     Name,
-    Number,
     Setting,
     Spread,
     choice,
     declared,
+    mean_of,
 )
 from adoption_sim.settings.mistakes import Mistake
 from adoption_sim.settings.section import SECTIONS, Section
@@ -36,14 +36,47 @@ CASELOAD = Bounds(0, limits.PATIENTS, whole=True)
 SIZE = Bounds(1, limits.PHYSICIANS, whole=True)
 
 
+Delay = Annotated[int, Setting("delay before an outcome is seen", PERIOD, "periods", per_run=False)]
+Launch = Annotated[int, Setting("launch", PERIOD, "period", per_run=False, dated=True)]
+Effect = Annotated[Varying, Setting("true effect", if_binary=SHARE, varies=True, changes=True)]
+Adherence = Annotated[float, Setting("adherence", SHARE, changes=True)]
+TrialShare = Annotated[Varying, Setting("trial share", SHARE, varies=True, changes=True)]
+Exposure = Annotated[
+    Varying, Setting("exposure", Bounds(0, limits.EXPOSURE), varies=True, changes=True)
+]
+Threshold = Annotated[
+    Varying | None, Setting("threshold", if_binary=SHARE, varies=True, changes=True)
+]
+TreatmentCost = Annotated[float, Setting("treatment cost", changes=True)]
+
+
+class Harm(Section):
+    """A second, binary outcome of a treatment, independent of the first."""
+
+    rate: Annotated[float, Setting("true rate of harm", SHARE, changes=True)]
+    standard: Annotated[float, Setting("standard care's rate of harm", SHARE)]
+    weight: Annotated[float, Setting("weight of a harm", AMOUNT, "successes")] = 1.0
+    prior_mean: Annotated[
+        Varying | None, Setting("prior mean of the harm", INNER_SHARE, varies=True)
+    ] = None  # or else `standard`
+    prior_strength: Annotated[
+        Varying, Setting("prior strength of the harm", STRENGTH, "patients", varies=True)
+    ] = 200.0
+    delay: Annotated[
+        int, Setting("delay before a harm is seen", PERIOD, "periods", per_run=False)
+    ] = 0
+
+
 class Treatment(Section):
+    name: Name = "new treatment"
     outcome: Annotated[str, choice("binary", "continuous")] = "binary"
-    effect: Annotated[
-        Varying, Setting("true effect", if_binary=SHARE, varies=True, changes=True)
-    ] = 0.7
+    effect: Effect = 0.7
     standard: Annotated[float, Setting("standard care", if_binary=INNER_SHARE, changes=True)] = 0.55
     outcome_sd: Annotated[float | None, Setting("SD of outcomes", POSITIVE)] = None
-    adherence: Annotated[float, Setting("adherence", SHARE, changes=True)] = 1.0
+    adherence: Adherence = 1.0
+    launch: Launch = 0
+    delay: Delay = 0
+    harm: Harm | None = None
 
     @property
     def binary(self) -> bool:
@@ -51,12 +84,18 @@ class Treatment(Section):
 
 
 class BetaPrior(Section):
-    alpha: Annotated[float, Setting("prior's α", STRENGTH)]
-    beta: Annotated[float, Setting("prior's β", STRENGTH)]
+    alpha: Annotated[Varying, Setting("prior's α", STRENGTH, varies=True)]
+    beta: Annotated[Varying, Setting("prior's β", STRENGTH, varies=True)]
+
+    @property
+    def varies(self) -> bool:
+        return isinstance(self.alpha, Spread) or isinstance(self.beta, Spread)
 
     def as_settings(self) -> dict[str, float]:
-        strength = self.alpha + self.beta
-        return {"prior_mean": self.alpha / strength, "heterogeneity": 0, "prior_strength": strength}
+        """At the means of its parts, if they vary."""
+        alpha, beta = mean_of(self.alpha), mean_of(self.beta)
+        strength = alpha + beta
+        return {"prior_mean": alpha / strength, "heterogeneity": 0, "prior_strength": strength}
 
 
 # Ways to state a prior, each with the settings that it takes the place of.
@@ -66,8 +105,8 @@ IN_PLACE_OF = {
 }
 
 
-class PhysicianSettings(Section):
-    """Those of [population] that a group, or a row of a population file, can have for itself."""
+class Priors(Section):
+    """What physicians believe of a treatment at the start."""
 
     prior: BetaPrior | None = None
     prior_mean: Annotated[float, Setting("prior mean", if_binary=INNER_SHARE)] = 0.4
@@ -76,14 +115,6 @@ class PhysicianSettings(Section):
         Varying, Setting("prior strength", STRENGTH, "patients", varies=True)
     ] = 20.0
     prior_sd: Annotated[Varying | None, Setting("prior SD", POSITIVE, varies=True)] = None
-    patients: Annotated[
-        Varying, Setting("caseload", CASELOAD, "patients a period", varies=True, changes=True)
-    ] = 10
-    trial_share: Annotated[Varying, Setting("trial share", SHARE, varies=True, changes=True)] = 0.0
-    # Its default is 0 where the scenario states trial_share instead.
-    exposure: Annotated[
-        Varying, Setting("exposure", Bounds(0, limits.EXPOSURE), varies=True, changes=True)
-    ] = 0.2
 
     @model_validator(mode="after")
     def _prior_stated_once(self) -> Self:
@@ -93,12 +124,20 @@ class PhysicianSettings(Section):
         return self
 
 
+class PhysicianSettings(Priors):
+    """Those of [population] that a group, or a row of a population file, can have for itself."""
+
+    patients: Annotated[
+        Varying, Setting("caseload", CASELOAD, "patients a period", varies=True, changes=True)
+    ] = 10
+    trial_share: TrialShare = 0.0
+    exposure: Exposure = 0.2  # but 0 where the scenario states trial_share instead
+
+
 class DecisionSettings(Section):
     """The same, of [decision]."""
 
-    threshold: Annotated[
-        Varying | None, Setting("threshold", if_binary=SHARE, varies=True, changes=True)
-    ] = None
+    threshold: Threshold = None
     confidence: Annotated[
         Varying, Setting("confidence", INNER_SHARE, varies=True, changes=True)
     ] = 0.8
@@ -117,8 +156,28 @@ class Group(DecisionSettings, PhysicianSettings):
 PER_GROUP = declared(PhysicianSettings) | declared(DecisionSettings)
 PER_PHYSICIAN = {name: setting for name, setting in PER_GROUP.items() if name != "heterogeneity"}
 LEVERS = tuple(name for name, setting in PER_PHYSICIAN.items() if setting.changes)
-for _name in PER_GROUP:
-    Group.model_fields[_name].default = None
+
+
+class Rival(Priors):
+    """A further treatment. What is left out is as for the first, except its launch and its harm."""
+
+    name: Name
+    effect: Effect
+    adherence: Adherence
+    launch: Launch = 0
+    delay: Delay
+    treatment_cost: TreatmentCost
+    threshold: Threshold
+    trial_share: TrialShare
+    exposure: Exposure
+    harm: Harm | None = None
+
+
+# Those that a physician has for each treatment.
+PER_TREATMENT = {name: s for name, s in PER_PHYSICIAN.items() if name in Rival.model_fields}
+for _section, _names in ((Group, PER_GROUP), (Rival, declared(Rival).keys() - {"launch"})):
+    for _name in _names:
+        _section.model_fields[_name].default = None
 
 
 class Population(PhysicianSettings):
@@ -169,7 +228,7 @@ class Memory(Section):
         return np.interp(remembered, *np.transpose(self.familiarity or [(0.0, 1.0)]))
 
 
-NETWORKS = ("none", "complete", "practices", "ring", "small_world", "scale_free", "file")
+NETWORKS = ("none", "complete", "practices", "ring", "wheel", "small_world", "scale_free", "file")
 SIDE_BY_SIDE = ("practices", "ring", "small_world")  # where colleagues have neighbouring indexes
 EVEN_DEGREE = ("ring", "small_world", "scale_free")
 EDGE_LIST_SETTINGS = {"file", "directed", "reverse"}
@@ -215,7 +274,7 @@ class Economics(Section):
     value_per_success: Annotated[float | None, Setting("value of a success", AMOUNT)] = None
     qalys_per_success: Annotated[float | None, Setting("QALYs for a success", POSITIVE)] = None
     value_per_qaly: Annotated[float | None, Setting("value of a QALY", AMOUNT)] = None
-    treatment_cost: Annotated[float, Setting("treatment cost", changes=True)] = 0.0
+    treatment_cost: TreatmentCost = 0.0
     start: Annotated[
         int | None, Setting("decision", PERIOD, "period", per_run=False, dated=True)
     ] = None
@@ -258,17 +317,3 @@ DECLARED = {
     for home, section in SECTIONS.items()
     for name, setting in declared(section).items()
 }
-
-
-class Range(Section):
-    low: Number
-    high: Number
-    log: Flag | None = None  # spread evenly in ratios; left out, each study has its own rule
-
-    @model_validator(mode="after")
-    def _rises(self) -> Self:
-        if self.low >= self.high:
-            raise Mistake("high", f"must be above low ({self.low:g}), not {self.high:g}.")
-        if self.log and self.low <= 0:
-            raise Mistake("low", "must be above 0 with log = true. Raise it, or remove log.")
-        return self

@@ -11,7 +11,8 @@ from adoption_sim.errors import InputError
 from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.scenario.keys import declaration
 from adoption_sim.scenario.sweep import VARYING
-from adoption_sim.settings.sections import EVEN_DEGREE, Range
+from adoption_sim.settings.fields import Range
+from adoption_sim.settings.sections import EVEN_DEGREE
 
 MOST_RANGES = 30
 
@@ -119,7 +120,10 @@ def cautions(scenario: Scenario, space: Sequence[Axis]) -> Iterator[str]:
             if key in getattr(scenario, table):
                 yield f"The range of {key} replaces its values in [{table}]."
         section, _, name = key.partition(".")
-        if isinstance(getattr(getattr(scenario, section, None), name, None), Spread):
+        stated = getattr(getattr(scenario, section, None), name, None)
+        if isinstance(stated, Range):
+            yield f"The range of {key} replaces its spread. To keep one, range {key}.high."
+        elif isinstance(stated, Spread):
             yield f"The range of {key} replaces its mean and SD. To keep the SD, range {key}.mean."
         if section in ("population", "decision") and scenario.given_by_file(name):
             yield f"{key} changes nothing: the population file gives everyone their own."
@@ -127,11 +131,11 @@ def cautions(scenario: Scenario, space: Sequence[Axis]) -> Iterator[str]:
 
 def shares_luck(scenario: Scenario) -> bool:
     """Do a replicate's physicians share luck, which more physicians would not average away?"""
-    effect, network = scenario.treatment.effect, scenario.network
+    network = scenario.network
     return (
-        (isinstance(effect, Spread) and effect.sd > 0)
+        any(effect.sd > 0 for effect in scenario.drawn_effects.values())
         or bool(scenario.ensemble or scenario.uncertainty)
-        or network.kind == "complete"
+        or network.kind in ("complete", "wheel")
         or (network.kind != "none" and 20 * network.degree > scenario.population.size)
         or any(action.kind in ("trial", "registry") for action in scenario.actions)
     )

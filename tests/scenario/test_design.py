@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from support import CONTINUOUS, small
+from support import CONTINUOUS, HARM, small
 
 from adoption_sim import Action, InputError, Result, Scenario, simulate
 from adoption_sim.scenario.design import Design
@@ -100,6 +100,7 @@ def assert_cells_are_as_alone(scenario):
         alone = simulate(cell, physicians=True)
         for name in (
             "curves",
+            "treatments",
             "summary",
             "runs",
             "comparison",
@@ -108,6 +109,8 @@ def assert_cells_are_as_alone(scenario):
             "physicians",
         ):
             table, expected = getattr(swept, name), getattr(alone, name)
+            if expected.empty:
+                continue
             rows = table[(table[list(values)] == pd.Series(values)).all(axis=1)]
             found = rows[expected.columns].reset_index(drop=True)
             pd.testing.assert_frame_equal(found, expected, check_exact=True, obj=f"{name} {values}")
@@ -116,6 +119,39 @@ def assert_cells_are_as_alone(scenario):
 @pytest.mark.parametrize("key", VALUES | MONEY)
 def test_each_cell_of_any_setting_equals_its_scenario_run_alone(key):
     assert_cells_are_as_alone(small(BASE | {"sweep": {key: (VALUES | MONEY)[key]}}))
+
+
+CHOICES = BASE | {
+    "treatment.harm": HARM,
+    "population.prior": {"alpha": {"low": 0, "high": 9}, "beta": 3},
+    "rivals": [{"name": "B", "effect": 0.75, "trial_share": {"low": 0, "high": 0.5}, "harm": HARM}],
+}
+OF_CHOICES = {
+    "treatment.delay": [0, 1, 20],
+    "treatment.launch": [0, 3, 20],
+    "treatment.standard": [0.3, 0.6],
+    "treatment.harm.rate": [0, 0.1, 1],
+    "treatment.harm.standard": [0, 0.1, 0.3],
+    "treatment.harm.weight": [0, 1, 5],
+    "treatment.harm.prior_mean": [0.01, 0.3],
+    "treatment.harm.prior_strength.high": [3, 300],
+    "population.prior.alpha.high": [1, 20],
+    "population.prior.beta": [1, 20],
+    "rivals.B.effect": [0.3, 0.9],
+    "rivals.B.effect.sd": [0, 0.01, 0.2],
+    "rivals.B.adherence": [0.3, 1],
+    "rivals.B.threshold": [0, 0.7],
+    "rivals.B.exposure": [0, 0.5],
+    "rivals.B.trial_share.high": [0.1, 1],
+    "rivals.B.treatment_cost": [0, 3],
+    "rivals.B.harm.standard": [0, 0.3],
+    "rivals.B.harm.delay": [0, 2],
+}
+
+
+@pytest.mark.parametrize("key", OF_CHOICES)
+def test_so_does_each_cell_of_a_harm_a_delay_or_a_rival(key):
+    assert_cells_are_as_alone(small(CHOICES | {"sweep": {key: OF_CHOICES[key]}}))
 
 
 @settings(max_examples=15)
