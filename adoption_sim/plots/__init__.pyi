@@ -17,6 +17,7 @@ from adoption_sim.plots.curves import plot_groups as plot_groups
 from adoption_sim.plots.curves import plot_practices as plot_practices
 from adoption_sim.plots.frontier import plot_frontier as plot_frontier
 from adoption_sim.plots.frontier import plot_marginal_benefit as plot_marginal_benefit
+from adoption_sim.plots.market import plot_market_shares as plot_market_shares
 from adoption_sim.plots.policies import plot_comparison as plot_comparison
 from adoption_sim.plots.policies import plot_net_benefit as plot_net_benefit
 from adoption_sim.plots.sensitivity import plot_sensitivity as plot_sensitivity

@@ -12,20 +12,13 @@ from adoption_sim.plots import labels, parts
 from adoption_sim.plots.lettering import plain
 from adoption_sim.plots.policies import MOST_DOTS, MOST_ROWS, compared, policy_names
 from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, set_height
+from adoption_sim.results.comparison import BY_GROUP
 from adoption_sim.results.information import FEWEST
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import NO_POLICY
 
 MOST_DOUBTS = 15
 MARKERS = {"-": "o", "--": "s", ":": "^"}  # where lines share a colour, and differ in their dashes
-BY_GROUP = (
-    "success_rate",
-    "treated_share",
-    "extra_successes",
-    "extra_qalys",
-    "cost",
-    "net_benefit",
-)
 
 
 def _valued(result: Tables, where: Where) -> tuple[Grid, dict, Unit]:
@@ -140,7 +133,7 @@ def plot_equity(
     table = parts.required_rows(grid, "group_comparison", "Add [[population.groups]].")
     held, policies = grid.held("policy", within=table), grid.levels["policy"][:MOST_ROWS]
     table, cell = rows(table, held), grid.cell(held)
-    if table[measure].isna().all():
+    if measure not in table or table[measure].isna().all():
         raise InputError(f"measure: these results have no {measure}.")
     groups = table["group"].unique().tolist()
     values = table.pivot(index="policy", columns="group", values=measure).loc[policies, groups]
@@ -162,11 +155,15 @@ def plot_equity(
     ):
         label = plain(name)
         ax.plot(values[group], places, marker, color=colour, mec="white", ms=7, label=label)
-    points = measure == "treated_share" or (measure == "success_rate" and cell.treatment.binary)
+    points = measure in ("treated_share", "harm_rate") or (
+        measure == "success_rate" and cell.treatment.binary
+    )
     names, gaps = labels.names(grid.order["policy"]), (high - low) * (100 if points else 1)
     unit = " points" if points else ""
     labels.name_rows(ax, (f"{names[p]}\ngap {words.number(gaps[p])}{unit}" for p in policies), 32)
-    labels.titles(ax, "Each group under each policy", parts.axis_label(measure, cell))
+    title = "Each group under each policy"
+    title = parts.of_first(cell, title) if measure == "treated_share" else title
+    labels.titles(ax, title, parts.axis_label(measure, cell))
     ax.locator_params("x", nbins=4)
     (labels.in_percent if points else labels.in_thousands)(ax.xaxis)
     labels.legend(ax, "Group")

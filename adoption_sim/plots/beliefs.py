@@ -15,6 +15,7 @@ from adoption_sim.plots.style import GREY, PALETTE, axes_or_new, ordered_colours
 from adoption_sim.results.tables import Tables
 
 SHOWN = 5  # physicians
+UPDATE = "From prior to posterior"
 
 
 class SampledPhysicians:
@@ -84,11 +85,14 @@ def plot_beliefs(result: Tables, ax: Axes | None = None, measure: str | None = N
         truth = timeline.truth(sample.cell, timeline.schedule(sample.cell, ()), sample.effect)
         sample.level(ax, truth.effect[0], color=PALETTE[1], linestyle=":", label="True effect")
         scale = words.measure_label("belief_mean", sample.cell)[1]
-        labels.titles(ax, "Single physicians' beliefs", y=f"Belief ({scale})")
+        labels.titles(
+            ax, parts.of_first(result.scenario, "Single physicians' beliefs"), y=f"Belief ({scale})"
+        )
         labels.legend(ax)
     if measure == "exceedance" or lower is not ax:
         sample.draw(lower, "exceedance", "confidence", named=lower is ax)
-        labels.titles(lower, "How sure each is that it passes the threshold")
+        title = "How sure each is that it passes the threshold"
+        labels.titles(lower, parts.of_first(result.scenario, title))
         lower.set(ylabel="P(effect > threshold)", ylim=(-0.03, 1.03))
         labels.legend(lower)
     if lower is not ax:
@@ -102,7 +106,8 @@ def plot_familiarity(result: Tables, ax: Axes | None = None) -> Axes:
     """The weight χ that single physicians give their updated belief, against the prior."""
     sample, ax = SampledPhysicians(result), axes_or_new(ax)
     sample.draw(ax, "familiarity")
-    labels.titles(ax, "Weight on the updated belief, against the prior", y="Familiarity χ")
+    title = parts.of_first(result.scenario, "Weight on the updated belief, against the prior")
+    labels.titles(ax, title, y="Familiarity χ")
     ax.set_ylim(0, 1.03)
     labels.legend(ax)
     off = "" if sample.cell.memory.mixes else "memory.familiarity is off, so χ is always 1."
@@ -122,7 +127,14 @@ def plot_learning(result: Tables, ax: Axes | None = None) -> Axes:
         f"{sample.where} Physician {end['id']} in the first replicate, {when}, "
         f"with evidence worth {words.number(end['count'])} patients. {mixed}"
     )
-    return plot_update(prior, posterior, end["threshold"], ax, note.strip())
+    return plot_update(
+        prior,
+        posterior,
+        end["threshold"],
+        ax,
+        note.strip(),
+        parts.of_first(result.scenario, UPDATE),
+    )
 
 
 def plot_update(
@@ -131,6 +143,7 @@ def plot_update(
     threshold: float | None = None,
     ax: Axes | None = None,
     note: str = "",
+    title: str = UPDATE,
 ) -> Axes:
     """The densities of a belief before and after evidence, shaded above the threshold."""
     ax, binary = axes_or_new(ax), prior.outcome_sd is None
@@ -160,7 +173,7 @@ def plot_update(
     if threshold is not None:
         ax.axvline(threshold, color=GREY, linestyle=":", label=f"Threshold {threshold:.4g}")
     scale = "chance of success" if binary else "units of outcome"
-    labels.titles(ax, "From prior to posterior", f"Effect ({scale})", "Density")
+    labels.titles(ax, title, f"Effect ({scale})", "Density")
     ax.set_ylim(0, 1.08 * max(peaks))
     ax.margins(x=0.02)
     labels.legend(ax)

@@ -181,7 +181,8 @@ def _draw(
 def _title(grid: Grid, measure: str, keys: list[str]) -> str:
     subject = SUBJECTS.get(measure) or words.measure_label(measure, grid.cell())[0]
     named = words.listed(words.setting(k) for k in keys if k == "group" or k in grid.free)
-    return f"{subject} over time" + (f", by {named}" if named else "")
+    title = f"{subject} over time" + (f", by {named}" if named else "")
+    return parts.of_first(grid.tables.scenario, title)
 
 
 def plot_groups(
@@ -223,7 +224,8 @@ def plot_practices(result: Tables, ax: Axes | None = None, where: Where = None) 
         ("using_sd_by_chance", "By chance", {"color": GREY, "linestyle": "--"}),
     ):
         parts.draw_line(ax, times, practices, measure, style | {"label": label})
-    labels.titles(ax, "Variation in use between practices", y="SD of practices' shares of users")
+    title = parts.of_first(result.scenario, "Variation in use between practices")
+    labels.titles(ax, title, y="SD of practices' shares of users")
     ax.set_ylim(0, max(ax.get_ylim()[1], 0.01))
     labels.in_percent(ax.yaxis)
     labels.periods_on_x(ax)

@@ -10,12 +10,13 @@ from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.equity import has_groups
 from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.findings.information import has_doubts
-from adoption_sim.plots import appraisal, beliefs, curves, parts, policies, sweep
+from adoption_sim.plots import appraisal, beliefs, curves, market, parts, policies, sweep
 from adoption_sim.plots.style import HEIGHT, WIDTH, stacked
 from adoption_sim.results.tables import Tables
 
 # Every figure that a run can have, with its caption.
 FIGURES = {
+    "market-shares": "The share of each {period}'s patients who get each treatment.",
     "comparison": "Each policy's {gain}.",
     "cost-effectiveness": "What each policy buys, and what it costs.",
     "benefit-by-effect": "How each policy's {gain} would differ with the true effect.",
@@ -37,7 +38,7 @@ FIGURES = {
     "familiarity": "How far each physician acts on the updated belief rather than the prior.",
 }
 MOST_PLOTS = 3  # in one figure, so that it fits a page
-SINGLE = (policies.plot_comparison, curves.plot_curves)
+SINGLE = (market.plot_market_shares, policies.plot_comparison, curves.plot_curves)
 
 
 class Exhibit:
@@ -57,15 +58,24 @@ class Exhibit:
 
 
 def exhibits(result: Tables) -> list[Exhibit]:
-    """In the order of the report: the choice of policy, then adoption, then single physicians."""
+    """In the report's order: rivals, the choice of policy, adoption, then single physicians."""
     grid = Grid(result)
-    compared = _of_policies(grid) if result.scenario.policies else ()
-    return [*compared, *_of_adoption(grid), *_of_physicians(result)]
+    choice = Choice(grid) if result.scenario.policies else None
+    found = [
+        *(_of_policies(choice) if choice else ()),
+        *_of_adoption(grid),
+        *_of_physicians(result),
+    ]
+    if result.scenario.rivals:
+        shown = choice.compared if choice else result.policies
+        plots = (partial(market.plot_market_shares, where={"policy": name}) for name in shown)
+        found.insert(0, Exhibit("market-shares", *plots, period=grid.clock.unit))
+    return found
 
 
-def _of_policies(grid: Grid) -> Iterator[Exhibit]:
-    choice = Choice(grid)
-    gain = "net benefit" if choice.measure == "net_benefit" else f"extra {words.gains(choice.cell)}"
+def _of_policies(choice: Choice) -> Iterator[Exhibit]:
+    grid, name = choice.grid, words.measure_label(choice.measure, choice.cell)[0]
+    gain = name.removesuffix(" over no policy").lower()
     yield Exhibit("comparison", policies.plot_comparison, gain=gain)
     if choice.cell.economics:
         yield Exhibit("cost-effectiveness", appraisal.plot_cost_effectiveness)

@@ -81,8 +81,10 @@ def legend(ax: Axes, title: str = "") -> None:
     options, height = legend_of(ax, title, (0.75 if is_narrow(ax) else LEGEND_SHARE) * room(ax))
     if is_narrow(ax):
         options["frameon"] = True  # or its marks could pass for data
+        short = max(map(width_of, options["labels"])) < 80
+        options["ncols"] = 2 if short and len(options["labels"]) > 3 else 1
         ax.legend(loc="lower right", bbox_to_anchor=(1, 1), borderaxespad=0.2, **options)
-        ax.figure.stretch(height)  # type: ignore[union-attr]
+        ax.figure.stretch(height / options["ncols"])  # type: ignore[union-attr]
     else:
         ax.legend(loc="upper left", bbox_to_anchor=(1.01, 1), borderaxespad=0, **options)
         set_height(ax, height)

@@ -1,6 +1,7 @@
 """What the plots of a run share: choosing cells, lines and bands, and saying what was chosen."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -30,10 +31,15 @@ def styles(names: Sequence[Any], ordered: bool = False) -> dict[Any, Style]:
     if ordered:
         shades = ordered_colours(len(names)) if names[1:] else PALETTE[:1]
         return {name: {"color": shade} for name, shade in zip(names, shades, strict=True)}
-    found: dict[Any, Style] = {NO_POLICY: {"color": "black" if names[1:] else PALETTE[0]}}
-    for place, name in enumerate(name for name in names if name != NO_POLICY):
-        found[name] = {"color": PALETTE[place % 6], "linestyle": DASHES[place // 6 % len(DASHES)]}
-    return found
+    found = dict(zip((name for name in names if name != NO_POLICY), series_styles(), strict=False))
+    return found | {NO_POLICY: {"color": "black" if names[1:] else PALETTE[0]}}
+
+
+def series_styles() -> Iterator[Style]:
+    """Each colour but black, with one dash after another."""
+    return (
+        {"color": colour, "linestyle": dash} for dash in cycle(DASHES) for colour in PALETTE[:6]
+    )
 
 
 def thinned(grid: Grid, key: str, most: int) -> list[Any]:
@@ -69,6 +75,11 @@ def held(grid: Grid, *varied: str) -> dict[str, Any]:
     return at | {"policy": owners[0]} if owners and "policy" in at else at
 
 
+def of_first(scenario: Scenario, title: str) -> str:
+    """The title of a plot that is about the first treatment, which it names if there are others."""
+    return f"{scenario.treatment.name}: {title}" if scenario.rivals else title
+
+
 def selection(grid: Grid, held: Mapping[str, Any], shown: Mapping[str, Sequence[Any]] = {}) -> str:
     """Which of the study's cells and policies a figure shows."""
     at = grid.varying(held)
@@ -96,7 +107,7 @@ def with_bands(
         return table, "One replicate, so its uncertainty is not shown."
     has = {"spread": f"{measure}_low" in table, "mean": f"{measure}_se" in table, "none": True}
     kinds = [kind for kind in BANDS if has[kind]]
-    said = "Lines: means over replicates."
+    said = "Means over replicates."
     if bands == "auto":
         bands = kinds[1] if crowded and has["spread"] else kinds[0]
         said += (

@@ -16,7 +16,7 @@ from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import NO_POLICY
 
 MOST_ROWS, MOST_DOTS = 30, 300
-MEASURES = ("net_benefit", "extra_successes")
+MEASURES = ("net_benefit", "extra_successes", "extra_harms", "extra_net_successes")
 BARS: dict[str, parts.Style] = {
     "spread": {"color": GREY, "linewidth": 1, "label": "90% of replicates"},
     "mean": {"color": PALETTE[5], "linewidth": 7, "label": "95% Monte Carlo interval of the mean"},
@@ -30,7 +30,7 @@ def compared(result: Tables, where: Where) -> Grid:
 
 
 def _measure(measure: str | None, comparison: pd.DataFrame) -> str:
-    parts.check_measure(measure := measure or criterion(comparison), MEASURES)
+    parts.check_measure(measure := measure or criterion(comparison), comparison.filter(MEASURES))
     if comparison[measure].isna().all():
         raise InputError("measure: there is no net benefit without [economics]. Add that table.")
     return measure
@@ -58,8 +58,8 @@ def plot_comparison(
 ) -> Axes:
     """Each policy's paired difference from no policy in one cell, the largest first.
 
-    `measure` is "net_benefit", the default with [economics], or "extra_successes". `bands` is
-    as for `plot_curves`, except that "auto" draws both the spread and the interval of the mean.
+    `measure` is one of MEASURES, by default the one that policies are ranked by. `bands` is as for
+    `plot_curves`, except that "auto" draws both the spread and the interval of the mean.
     """
     grid = compared(result, where)
     held = grid.held("policy")
@@ -134,8 +134,9 @@ def plot_net_benefit(
         ax.axvline(standard, color=GREY, linestyle=":", label=label)
     x = words.setting_label(by, grid.clock) if by else ""
     x = parts.axis_label("effect", cell) if by in (None, "treatment.effect") else x
-    subject = "Net benefit" if measure == "net_benefit" else f"Extra {words.gains(cell)}"
+    subject = words.measure_label(measure, cell)[0].removesuffix(" over no policy")
     title = f"{subject} against {'the true effect' if on_effect else words.setting(by or '')}"
+    title += f" of {cell.treatment.name}" if on_effect and cell.rivals else ""
     labels.titles(ax, title, x, parts.axis_label(measure, cell))
     labels.in_thousands(ax.yaxis)
     labels.legend(ax)

@@ -20,6 +20,7 @@ from adoption_sim.results.tables import Tables
 
 MISSING: parts.Style = {"facecolor": "#eeeeee", "edgecolor": "#bbbbbb", "hatch": "///", "lw": 0}
 MOST_BARS = 20
+OF_FIRST = {*words.SHARES, *words.TIMES, "treated_share_end", "t50_reached", "peak_uplift"}
 
 
 def plot_heat_map(
@@ -52,6 +53,8 @@ def plot_heat_map(
 
     ax = axes_or_new(ax)
     name, unit = words.measure_label(measure, grid.cell())
+    if measure in OF_FIRST:
+        name = parts.of_first(result.scenario, name)
     if measure in words.TIMES:
         unit = f"{grid.clock.unit}s"
     timed = measure in words.TIMES and measure != "restricted_mean_time"
@@ -142,7 +145,8 @@ def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) ->
     names = [labels.names(levels) for levels in shown.values()]
     labels.name_rows(ax, map(", ".join, itertools.product(*(n.values() for n in names))), 15)
     keys = words.capital(", ".join(map(words.setting, shown)))
-    labels.titles(ax, "Why physicians have not adopted by the end", "Share of all physicians", keys)
+    title = parts.of_first(result.scenario, "Why physicians have not adopted by the end")
+    labels.titles(ax, title, "Share of all physicians", keys)
     ax.set_xlim(0, min(max(1.05 * left.max(), 0.01), 1))
     ax.locator_params("x", nbins=5)
     labels.in_percent(ax.xaxis)

@@ -40,10 +40,12 @@ def picture(figure: Figure, stem: Path, caption: str) -> Picture:
 
 
 def pictures(out: Folder, tables: Tables) -> list[Picture]:
-    """Draw and write every figure that applies to a run, the one to lead with first."""
-    shown = exhibits(tables)
-    lead, *others = (picture(e.draw(tables), out.draft(e.name), e.caption) for e in shown)
-    if shown[0].fits_a_phone:
-        write_figure(shown[0].draw(tables, NARROW), svg := BytesIO(), "svg")
-        lead = lead._replace(narrow=svg.getvalue())
-    return [lead, *others]
+    """Draw and write every figure that applies to a run."""
+    found = []
+    for place, exhibit in enumerate(exhibits(tables)):
+        narrow = BytesIO()
+        if place < 2 and exhibit.fits_a_phone:  # a page opens with one of the first two
+            write_figure(exhibit.draw(tables, NARROW), narrow, "svg")
+        wide = picture(exhibit.draw(tables), out.draft(exhibit.name), exhibit.caption)
+        found.append(wide._replace(narrow=narrow.getvalue()))
+    return found

@@ -12,7 +12,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.textpath import TextPath
-from shown import policy, small, text_of
+from shown import lines_of, policy, small, text_of
 
 from adoption_sim import plots
 from adoption_sim.plots.gallery import exhibits
@@ -84,6 +84,15 @@ def test_every_figure_of_a_study_with_long_names(names):
     for exhibit in (found := exhibits(result)):
         assert_legible(exhibit.draw(result))
     assert_legible(found[0].draw(result, NARROW))
+
+
+def test_twenty_treatments_each_have_a_line_of_their_own():
+    rivals = [{"name": f"{ALIKE[0]} {n}", "launch": n // 2} for n in range(19)]
+    result = small(rivals=rivals, calendar={"start": "2020-01-01"})
+    for width in (WIDTH, NARROW):
+        assert_legible(figure := exhibits(result)[0].draw(result, width))
+    looks = {(line.get_color(), line.get_linestyle()) for line in lines_of(figure.axes[0]).values()}
+    assert len(looks) == 21
 
 
 def test_a_large_map_and_values_that_are_names():
