@@ -9,6 +9,7 @@ from typing import Any
 import matplotlib as mpl
 import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.text import Text
@@ -62,6 +63,7 @@ def axes_or_new(ax: Axes | None) -> Axes:
 def stacked(size: tuple[float, float], *plots: Callable[..., Any]) -> Figure:
     """Each plot under the last, on a figure that pyplot never sees, so it needs no closing."""
     figure = ElasticFigure(size, dpi=150, layout=_layout())
+    FigureCanvasAgg(figure)  # so that the layout and the PNG measure each text once between them
     heights = [size[1] / len(plots) - MARGINS] * len(plots)
     axes = figure.subplots(len(plots), squeeze=False, height_ratios=heights)
     for plot, ax in zip(plots, axes.flat, strict=True):

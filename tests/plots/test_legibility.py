@@ -8,7 +8,6 @@ from io import BytesIO
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.legend import Legend
 from matplotlib.text import Text
 from matplotlib.textpath import TextPath
@@ -44,7 +43,6 @@ def drawn_text(figure):
 
 
 def assert_legible(figure):
-    FigureCanvasAgg(figure)
     with warnings.catch_warnings(action="error"):
         texts = drawn_text(figure)
     assert figure.get_figwidth() in (WIDTH, NARROW)
