@@ -53,7 +53,7 @@ def show_brief(brief: "Brief", tables: int = 1) -> None:
         if digest.note:
             say(digest.note)
     for finding in brief.findings:
-        if finding in brief.answer or finding.topic in ("Note", "Learning"):
+        if finding in brief.answer or finding.topic in ("Note", "Reversal", "Learning"):
             say(f"\n{finding.topic}: {finding.text}")
 
 

@@ -1,6 +1,6 @@
 """What a run found, in plain sentences: for the terminal, the report and the notebook alike."""
 
-from adoption_sim.findings import adoption, patients, policies, tables, words
+from adoption_sim.findings import adoption, market, patients, policies, tables, words
 from adoption_sim.findings.brief import Brief, Finding, noted, said
 from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.equity import equity
@@ -46,6 +46,7 @@ def _of_policies(choice: Choice) -> Brief:
         ("Which doubts matter", doubts(grid)),
     )
     details = said(
+        *_of_rivals(grid, choice.compared),
         ("Design", policies.designs(choice)),
         ("Equity", equity(choice)),
         ("Not adopted", adoption.reasons(grid)),
@@ -58,7 +59,9 @@ def _without_policies(grid: Grid) -> Brief:
     """Adoption leads, unless the treatment is reversed or is harmful in most replicates."""
     at = patients.cell_of_concern(grid)
     topic, harm = patients.harm(grid, at, [NO_POLICY])
-    care = said((topic, harm), ("Patients", patients.treated(grid)))
+    rivals = _of_rivals(grid, [NO_POLICY])
+    treated = "" if rivals else patients.treated(grid)
+    care = said((topic, harm), ("Patients", treated), ("Successes and harms", patients.harms(grid)))
     uptake = said(("Adoption", adoption.in_one_cell(grid)))
     if grid.free:
         uptake = said(
@@ -70,9 +73,20 @@ def _without_policies(grid: Grid) -> Brief:
     found, figure = [uptake[0], *care, *uptake[1:]], "adoption"
     if topic == "Reversal" or grid.harm(at).replicates.mean() > 0.5:
         found, figure = care + uptake, "treated-share"
+    if rivals:
+        found, figure = rivals + care + uptake, ""
     digests, settings = tables.of_adoption(grid), settings_tables(grid.tables.scenario)
     title = "How physicians adopt a treatment"
     return Brief(title, _about(grid), found[:4], digests, [], settings, found[4:], figure)
+
+
+def _of_rivals(grid: Grid, compared: list[str]) -> list[Finding]:
+    if not grid.cell().rivals:
+        return []
+    return said(
+        ("Market shares", market.shares(grid, compared)),
+        ("Consensus", market.consensus(grid, compared)),
+    )
 
 
 def _about(grid: Grid) -> str:

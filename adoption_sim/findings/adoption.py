@@ -22,7 +22,13 @@ REASONS = {
 
 
 def across_cells(grid: Grid) -> str:
-    return grid.span(grid.tables.summary["adopted_end"], "physicians who have adopted by")
+    return grid.span(
+        grid.tables.summary["adopted_end"], f"physicians who have adopted{_what(grid)} by"
+    )
+
+
+def _what(grid: Grid) -> str:
+    return f" {words.treatment(grid.cell())}" if grid.cell().rivals else ""
 
 
 def speed(grid: Grid) -> str:
@@ -48,8 +54,9 @@ def in_one_cell(grid: Grid) -> str:
     band = "" if low == high else f" (90% range {low} to {high})"
     reached = "does not reach half" if np.isnan(half) else f"reaches half in {when(half)}"
     return capital(
-        f"{grid.scope(at)}{percent(end.adopted)} of physicians have adopted by {when(end.period)}"
-        f"{band}, and {percent(end.using)} are using the treatment then. Adoption {reached}."
+        f"{grid.scope(at)}{percent(end.adopted)} of physicians have adopted{_what(grid)} by "
+        f"{when(end.period)}{band}, and {percent(end.using)} are using "
+        f"{'it' if _what(grid) else 'the treatment'} then. Adoption {reached}."
     )
 
 
@@ -69,7 +76,7 @@ def learning(grid: Grid) -> str:
     idle = [name.replace("_", " ") for name in WAYS_TO_LEARN if name not in ways]
     rest = f"; {words.listed(idle)} {'is' if ways else 'are'} 0" if idle else ""
     aside = "Actions aside, before" if grid.cell().actions else "Before"
-    return f"{aside} adopting, physicians {how}{rest}."
+    return f"{aside} adopting{_what(grid)}, physicians {how}{rest}."
 
 
 def _populations(grid: Grid) -> Iterator[Scenario]:
@@ -106,4 +113,6 @@ def reasons(grid: Grid) -> str:
     if not found:
         return ""
     each = words.listed(f"{percent(row[name])} {REASONS[name]}" for name in found)
-    return capital(f"{where}some have not adopted by the end: of all physicians, {each}.")
+    return capital(
+        f"{where}some have not adopted{_what(grid)} by the end: of all physicians, {each}."
+    )

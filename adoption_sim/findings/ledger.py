@@ -29,7 +29,7 @@ def unit_of(cell: Scenario) -> Unit:
         value = stated.value_per_qaly
         return Unit("extra_qalys", "a QALY", "QALYs", value, "economics.value_per_qaly")
     one = "a success" if cell.treatment.binary else "a unit of outcome"
-    many = f"discounted {words.gains(cell)}" if stated.discount_rate else words.gains(cell)
+    many = ("discounted " if stated.discount_rate else "") + words.net_gains(cell)
     value = stated.worth_of_success
     return Unit("discounted_extra_successes", one, many, value, "economics.value_per_success")
 
@@ -48,9 +48,9 @@ class Ledger:
         sizes = table[["net_benefit", *parts]].abs()
         own, largest = sizes.loc[policy], sizes.max(axis=None)
         self.places = min(
-            _places(own["net_benefit"] or own.max() or largest, 3),
-            _places(own.max() or largest, 5),
-            _places(largest, 7),
+            places_for(own["net_benefit"] or own.max() or largest, 3),
+            places_for(own.max() or largest, 5),
+            places_for(largest, 7),
         )
         self.power = 9 if self.places <= -7 else 6 if self.places <= -4 else 0
         self.scale = words.SCALES.get(self.power, "")
@@ -59,8 +59,8 @@ class Ledger:
         self.worth = self.net_benefit + self.costs.sum(axis=1)
         # As fine as the money, so that the gain times its value is the worth.
         gains, places = table[unit.column], self.places + round(math.log10(unit.value or 1))
-        places = min(max(places, _places(gains[policy], 2)), _places(gains.abs().max(), 6))
-        self.gain = _column(gains, places)
+        places = min(max(places, places_for(gains[policy], 2)), places_for(gains.abs().max(), 6))
+        self.gain = in_column(gains, places)
 
     def cell(self, amount: float) -> str:
         """For a table, which states the `scale` once."""
@@ -77,13 +77,13 @@ def _fixed(amount: float, places: int) -> str:
     return f"{round(amount, places):z,.{max(places, 0)}f}"
 
 
-def _column(amounts: pd.Series, places: int) -> pd.Series:
+def in_column(amounts: pd.Series, places: int) -> pd.Series:
     """With no decimal place that is 0 in every row."""
     while places > 0 and amounts.round(places).equals(amounts.round(places - 1)):
         places -= 1
     return amounts.map(lambda amount: _fixed(amount, places))
 
 
-def _places(amount: float, digits: int) -> int:
+def places_for(amount: float, digits: int) -> int:
     """The decimal places that show so many significant digits."""
     return digits - 1 - math.floor(math.log10(abs(amount) or 1))

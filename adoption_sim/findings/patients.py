@@ -31,15 +31,29 @@ def treated(grid: Grid) -> str:
     if not matter(grid):
         return ""
     if grid.free:
-        return grid.span(treated_at_end(grid.tables), "patients who get the treatment in")
+        return grid.span(
+            treated_at_end(grid.tables), f"patients who get {words.treatment(grid.cell())} in"
+        )
     return "" if grid.harm({}).replicates.any() else f"{_treated(grid, grid.reference)}."
 
 
 def _treated(grid: Grid, at: dict[str, Any]) -> str:
     share = treated_at_end(grid.tables)[rows(grid.tables.summary, at).index[0]]
     return capital(
-        f"{grid.scope({'policy': at['policy']})}{percent(share)} of patients get the treatment in "
-        f"{grid.clock.name(grid.cell(at).periods)}"
+        f"{grid.scope({'policy': at['policy']})}{percent(share)} of patients get "
+        f"{words.treatment(grid.cell())} in {grid.clock.name(grid.cell(at).periods)}"
+    )
+
+
+def harms(grid: Grid) -> str:
+    """Apart from successes, where no policies are compared."""
+    if not grid.cell().has_harm:
+        return ""
+    row = rows(grid.tables.summary, grid.reference).iloc[0]
+    return capital(
+        f"{grid.scope(grid.reference)}patients have {words.amount(row['successes'])} "
+        f"{words.gains(grid.cell())} and {words.amount(row['harms'])} harms in all, on any "
+        "treatment or on standard care."
     )
 
 
@@ -61,31 +75,38 @@ def harm(grid: Grid, at: dict[str, Any], policies: list[str]) -> tuple[str, str]
         here = at | {"policy": policy}
         row, found = rows(summary, here).iloc[0], grid.harm(here)
         reversal = row.get("reversal", np.nan) if found.one_reversal else np.nan
-        if not (truth := _truth(grid, found, reversal)):
-            continue
-        if truth != last:  # only a policy that changes the truth needs it said again
+        truth, cell = _truth(grid, found, reversal), grid.cell(at)
+        if truth and truth != last:  # only a policy that changes the truth needs it said again
             where = here if said or policy != NO_POLICY else at
-            said.append(capital(f"{grid.scope(where)}the treatment {truth}."))
-        if found.replicates.any() or reversal > 0:
+            said.append(capital(f"{grid.scope(where)}{words.treatment(grid.cell())} {truth}."))
+        if truth and (found.replicates.any() or reversal > 0):
             said.append(f"{_treated(grid, here)}{_halvings(row, reversal, grid.clock)}.")
-        if found.replicates.any() and row["excess_failures"]:
-            binary = grid.cell(at).treatment.binary
-            lost = "excess failures" if binary else "lost units of outcome"
-            amount = words.number(row["excess_failures"])
-            said.append(f"Giving it while it is harmful causes {amount} {lost}.")
-        topic, last = "Reversal" if reversal > 0 else topic, truth
+        if (found.replicates.any() or cell.rivals) and harmed(rows(summary, here)).any():
+            said.append(_failures(grid, here, row["excess_failures"]))
+        topic, last = "Reversal" if truth and reversal > 0 else topic, truth or last
     cells = harmed(summary).to_numpy().reshape(-1, len(grid.tables.policies)).any(axis=1)
     if len(cells) > 1 and cells.any():
         count = "every cell" if cells.all() else f"{cells.sum():,} of the {len(cells):,} cells"
-        said.insert(0, f"In {count}, some patients get the treatment while it is harmful.")
+        which = "a treatment" if grid.cell().rivals else "the treatment"
+        said.insert(0, f"In {count}, some patients get {which} while it is harmful.")
     return topic, " ".join(said)
 
 
+def _failures(grid: Grid, at: dict[str, Any], count: float) -> str:
+    """These cover every treatment, where the other sentences are about the first."""
+    cell = grid.cell(at)
+    lost = "excess failures" if cell.treatment.binary else "lost units of outcome"
+    giving = f"{grid.scope(at)}giving any treatment" if cell.rivals else "giving it"
+    harms = ", with harms counted at their weight" if cell.has_harm else ""
+    return capital(f"{giving} while it is harmful causes {words.number(count)} {lost}{harms}.")
+
+
 def _truth(grid: Grid, found: Harm, reversal: float) -> str:
+    net = ", once its harm is weighed" if grid.cell().treatment.harm else ""
     if found.replicates.any():
-        return f"is harmful {when_harmful(found, grid.clock)}: worse than standard care"
+        return f"is harmful {when_harmful(found, grid.clock)}: worse than standard care{net}"
     if not found.ever_better:
-        return "is in truth no better than standard care"
+        return f"is in truth no better than standard care{net}"
     average = " on average" if grid.uncertain else ""
     return f"stops being better{average} in {grid.clock.name(reversal)}" if reversal > 0 else ""
 

@@ -4,12 +4,12 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.findings import words
-from adoption_sim.findings.choice import Choice
+from adoption_sim.findings import market, words
+from adoption_sim.findings.choice import Choice, worths
 from adoption_sim.findings.grid import rows
 from adoption_sim.findings.patients import doubtful_rows, when_harmful
 from adoption_sim.findings.words import listed, number, percent, quoted
-from adoption_sim.results.choice import criterion, mean_by_policy
+from adoption_sim.results.choice import criterion
 from adoption_sim.results.harm import harmed, treated_at_end
 from adoption_sim.scenario import NO_POLICY
 
@@ -34,14 +34,17 @@ def verdict(choice: Choice) -> str:
         said = f"the best policy{among} is {name}, with {gives} over doing nothing."
     said = words.capital(grid.scope({key: choice.at[key] for key in choice.deciding}) + said)
     if (harm := grid.harm(choice.at)).replicates.any():
-        said += f" The treatment is harmful {when_harmful(harm, grid.clock)}."
+        which = words.capital(words.treatment(choice.cell))
+        said += f" {which} is harmful {when_harmful(harm, grid.clock)}."
     return said
 
 
 def _amount(choice: Choice, size: float) -> str:
     """In what the policies are judged by, and as the table has it."""
     return (
-        choice.ledger.text(size) if choice.ledger else f"{number(size)} {words.gains(choice.cell)}"
+        choice.ledger.text(size)
+        if choice.ledger
+        else f"{number(size)} {words.net_gains(choice.cell)}"
     )
 
 
@@ -72,10 +75,16 @@ def costs(choice: Choice) -> str:
 def buys(choice: Choice) -> str:
     grid, name, ledger = choice.grid, choice.subject, choice.ledger
     row = choice.table.loc[name]
-    gain = ledger.gain[name] if ledger else number(row["extra_successes"])
-    said = _more(gain, ledger.unit.many if ledger else words.gains(choice.cell))
+    gain = ledger.gain[name] if ledger else number(row[choice.measure])
+    said = _more(gain, ledger.unit.many if ledger else words.net_gains(choice.cell))
     if ledger:
         said += f", worth {ledger.text(ledger.worth[name])}"
+    if choice.cell.has_harm:
+        successes = _more(number(row["extra_successes"]), words.gains(choice.cell))
+        said += f", from {successes} and {_more(number(row['extra_harms']), 'harms')}"
+        said += " before discounting" if choice.discounted else ""
+    if choice.cell.rivals:
+        return f"{said}. {market.shift(grid, name)}"
     treated = treated_at_end(grid.tables)[rows(grid.tables.summary, choice.at).index]
     ends = treated.set_axis(choice.table.index).map(percent)
     share = "the share of patients treated"
@@ -186,14 +195,14 @@ def if_harmful(choice: Choice) -> str:
         cells = np.unique(summary.index[doubtful_rows(grid)] // count)
     if cells.size:
         own = grid.tables.comparison.iloc[cells * count + choice.table.index.get_loc(names[0])]
-        places.append(grid.at_row(own["net_benefit"].fillna(own["extra_successes"]).idxmin()))
-    said = []
+        places.append(grid.at_row(worths(own).idxmin()))
+    said, it = [], words.treatment(choice.cell) if choice.cell.rivals else "it"
     for at in places[:1] if places[-1] == choice.at else places:
         harmful = np.flatnonzero(grid.harm(at).replicates).tolist()
         if not harmful:
             continue
         runs = rows(grid.tables.runs, at | {"policy": names, "replicate": harmful})
-        means = mean_by_policy(runs)
+        means = worths(runs).groupby(runs["policy"]).mean()
         outcomes = listed(
             f"{quoted(name)} {'loses' if means[name] < 0 else 'gains'} "
             + words.amount(abs(means[name]), 2 if len(harmful) < FEW else 3)
@@ -201,8 +210,12 @@ def if_harmful(choice: Choice) -> str:
         )
         some = len(harmful) < grid.cell(at).replicates
         which = f"in the {words.counted(len(harmful), 'replicate')} where" if some else "where"
-        unit = "in net benefit" if criterion(runs) == "net_benefit" else words.gains(choice.cell)
-        said.append(f"{grid.scope(at)}{which} it is harmful, {outcomes} {unit} against no policy.")
+        unit = (
+            "in net benefit" if criterion(runs) == "net_benefit" else words.net_gains(choice.cell)
+        )
+        said.append(
+            f"{grid.scope(at)}{which} {it} is harmful, {outcomes} {unit} against no policy."
+        )
         if len(harmful) < FEW:
             said.append(f"With only {words.counted(len(harmful), 'replicate')}, that may be luck.")
     if said or harmed(summary).any():

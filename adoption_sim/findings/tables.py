@@ -5,23 +5,24 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from adoption_sim.findings import patients, words
+from adoption_sim.findings import market, patients, words
 from adoption_sim.findings.brief import Digest, digest
-from adoption_sim.findings.choice import Choice
+from adoption_sim.findings.choice import Choice, worths
 from adoption_sim.findings.grid import Grid, rows, spaced
-from adoption_sim.findings.ledger import Ledger
+from adoption_sim.findings.ledger import Ledger, in_column, places_for
 from adoption_sim.findings.words import number, percent
 from adoption_sim.results.choice import margin
 from adoption_sim.results.harm import treated_at_end
 
 FIRST_ROWS, MOST_ROWS, DATES_SHOWN = 16, 60, 7
 TREATED = "Patients treated at end"
+NET = "Net: the extra successes less the extra harms at their weight, rounded to add up."
 
 
 def of_adoption(grid: Grid) -> list[Digest]:
     """A large sweep's first table is cut to fit a screen, and a longer one follows."""
     if not grid.free:
-        return [_over_time(grid)]
+        return [*([market.by_treatment(grid)] if grid.cell().rivals else []), _over_time(grid)]
     found = [_adoption(grid, _cells(grid, most)) for most in (FIRST_ROWS, MOST_ROWS)]
     return found[:1] if found[0] == found[1] else [found[0], found[1]._replace(title="More cells")]
 
@@ -30,6 +31,9 @@ def of_policies(choice: Choice) -> list[Digest]:
     at = choice.grid.varying(choice.at)
     where = f"For {words.place(at)}." if at else ""
     found = [_comparison(choice)]
+    if choice.cell.has_harm and choice.ledger:
+        columns = {"Policy": choice.ranked.index} | _outcomes(choice)
+        found.append(digest("Successes and harms, before discounting", columns, where, NET))
     if choice.grid.free_settings:
         found.append(_choices(choice))
     return [*found, _risk(choice, where), _uptake(choice, where)]
@@ -59,10 +63,10 @@ def _cells(grid: Grid, most: int) -> list[int]:
         kept[np.argmax(kept)] = min(max(kept) - 1, most)
     chosen = []
     for key, count, few in zip(keys, shape, kept, strict=True):
-        places = np.array(spaced(range(count), few))
+        shown = np.array(spaced(range(count), few))
         own = grid.order[key].index(grid.reference[key])
-        places[np.abs(places - own).argmin()] = own
-        chosen.append(places)
+        shown[np.abs(shown - own).argmin()] = own
+        chosen.append(shown)
     return np.arange(np.prod(shape)).reshape(shape)[np.ix_(*chosen)].ravel().tolist()
 
 
@@ -77,20 +81,26 @@ def _over_time(grid: Grid) -> Digest:
         "Using": map(percent, curve["using"]),
         "Patients treated": curve["treated_share"].map(percent).where(curve["period"] > 0, ""),
     }
-    return digest("Physicians and patients", columns, "Adopted: convinced at some time.")
+    title = f"The uptake of {words.treatment(grid.cell())}"
+    return digest(title, columns, "Adopted: convinced at some time.")
 
 
 def _range(low: str, high: str) -> str:
     return "" if low == high else f"{low} to {high}"
 
 
+def _time(periods: float) -> str:
+    return "not reached" if np.isnan(periods) else f"{periods:,.0f}"
+
+
 def _shares(grid: Grid, table: pd.DataFrame) -> dict[str, Any]:
     """For these rows of the summary."""
-    times = ("not reached" if np.isnan(t) else f"{t:,.0f}" for t in table["t50"])
+    if grid.cell().rivals:
+        return market.by_row(grid, table)
     columns: dict[str, Any] = {
         "Adopted at start": map(percent, table["adopted_start"]),
         "Adopted at end": map(percent, table["adopted_end"]),
-        f"{words.capital(grid.clock.unit)}s to 50%": times,
+        f"{words.capital(grid.clock.unit)}s to 50%": map(_time, table["t50"]),
         "Using at end": map(percent, table["using_end"]),
     }
     if patients.matter(grid):
@@ -102,14 +112,23 @@ def _adoption(grid: Grid, cells: list[int]) -> Digest:
     table = grid.tables.summary.iloc[cells]
     labels = _keys(table, grid.free) | (_harmful(grid, table) if patients.matter(grid) else {})
     cut = _cut(len(cells), len(grid.tables.summary), "summary.csv")
-    return digest("Adoption in each cell", labels | _shares(grid, table), cut, labels=len(labels))
+    title, note = ("Use", market.NOTE) if grid.cell().rivals else ("Adoption", "")
+    columns = labels | _shares(grid, table)
+    return digest(f"{title} in each cell", columns, note, cut, labels=len(labels))
+
+
+def _summary(choice: Choice) -> pd.DataFrame:
+    """Its rows, in the order of the ranking."""
+    found = rows(choice.grid.tables.summary, choice.at)
+    return found.iloc[choice.table.index.get_indexer(choice.ranked.index)]
 
 
 def _uptake(choice: Choice, where: str) -> Digest:
-    table, summary = choice.ranked, rows(choice.grid.tables.summary, choice.at)
-    summary = summary.iloc[choice.table.index.get_indexer(table.index)]
+    table, summary = choice.ranked, _summary(choice)
     columns = {"Policy": table.index} | _shares(choice.grid, summary)
-    if "peak_uplift" in table:
+    if choice.cell.rivals:
+        where += f" {market.NOTE}"
+    elif "peak_uplift" in table:
         columns["Peak uplift"] = (number(points, 2) for points in table["peak_uplift"])
         where += " Peak uplift: the largest change in the share of all patients treated, in points."
     return digest("Physicians and patients", columns, where.strip())
@@ -121,13 +140,40 @@ def _comparison(choice: Choice) -> Digest:
     if ledger:
         columns |= _account(ledger)
     else:
-        columns[f"Extra {words.gains(choice.cell)}"] = map(number, table["extra_successes"])
+        columns |= _outcomes(choice) | _halving(choice)
         if table["cost"].any():
             columns["Cost"] = map(words.price, table["action_cost"])
     chances = table["p_best"].map(lambda p: percent(p) if choice.cell.replicates > 1 else "")
     columns["Chance of being best"] = chances.where(table["within_budget"], "over budget")
     title = f"Gains and costs against no policy{_scale(ledger)}"
-    return digest(title, columns, _on_account(choice, ledger) if ledger else "")
+    note = _on_account(choice, ledger) if ledger else NET if choice.cell.has_harm else ""
+    return digest(title, columns, note)
+
+
+def _halving(choice: Choice) -> dict[str, Any]:
+    """After a reversal: how soon half as many patients get the treatment."""
+    summary, grid = _summary(choice), choice.grid
+    if "treated_halved_after" not in summary or not (summary["reversal"] > 0).all():
+        return {}
+    heading = f"{words.capital(grid.clock.unit)}s for patients treated to halve"
+    times = map(_time, summary["treated_halved_after"])
+    return {heading: times} if grid.harm(choice.at).one_reversal else {}
+
+
+def _outcomes(choice: Choice) -> dict[str, Any]:
+    """Undiscounted. With a harm: successes − harms at their weight = net successes."""
+    table, gains = choice.ranked, words.gains(choice.cell)
+    if not choice.cell.has_harm:
+        return {f"Extra {gains}": map(number, table["extra_successes"])}
+    both = table[["extra_successes", "extra_net_successes"]]
+    step = places_for(both.abs().max(axis=None), 3)
+    gross, net = (column.round(step) for _, column in both.items())
+    return {
+        f"Extra {gains}": in_column(gross, step),
+        "Extra harms": map(number, table["extra_harms"]),
+        "Harms at their weight": in_column(gross - net, step),
+        f"Net {gains}": in_column(net, step),
+    }
 
 
 def _scale(ledger: Ledger | None) -> str:
@@ -151,6 +197,8 @@ def _on_account(choice: Choice, ledger: Ledger) -> str:
     if unit.key in choice.grid.drawn():
         rate = f"each replicate's own value of {unit.one}, which averages {number(unit.value, 6)}"
     said = f"Worth − costs = net benefit, with worth at {rate} and rounded to add up."
+    if choice.cell.has_harm:
+        said += " Gains are net of harms, at their weight."
     if economics and economics.discount_rate:
         said += (
             f" Gains and costs are discounted at {number(100 * economics.discount_rate)}% a year."
@@ -166,7 +214,7 @@ def _risk(choice: Choice, where: str) -> Digest:
         choice.cell.replicates,
     )
     shown, notes = ledger.cell if ledger else number, [where]
-    heading = "Net benefit" if ledger else f"Extra {words.gains(choice.cell)}"
+    heading = "Net benefit" if ledger else f"Extra {words.net_gains(choice.cell)}"
     columns: dict[str, Any] = {"Policy": table.index, heading: map(shown, table[measure])}
     if count > 1:
         ends = (map(shown, table[f"{measure}_{end}"]) for end in ("low", "high"))
@@ -194,10 +242,10 @@ def _choices(choice: Choice) -> Digest:
     labels = _keys(table, grid.free_settings) | _harmful(grid, table) | {"Best": table["policy"]}
     if any(close := [words.listed(ranking.contenders(cell)[1:], 3) for cell in cells]):
         labels["Too close to call"] = close
-    gains = table["net_benefit"].fillna(table["extra_successes"])
+    treated = f"Patients on {choice.cell.treatment.name} at end" if choice.cell.rivals else TREATED
     columns = {
-        "Net benefit" if choice.ledger else "Gain": map(words.amount, gains),
-        TREATED: map(percent, treated_at_end(grid.tables)[table.index]),
+        "Net benefit" if choice.ledger else "Gain": map(words.amount, worths(table)),
+        treated: map(percent, treated_at_end(grid.tables)[table.index]),
     }
     cut = _cut(len(cells), len(ranking.best), "comparison.csv")
     return digest("The best policy in each cell", labels | columns, cut, labels=len(labels))

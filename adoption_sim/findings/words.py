@@ -43,6 +43,7 @@ OTHER_SHARES = {
     "treated_share": ("Given the treatment", "% of patients"),
     "treated_share_end": ("Given the treatment at the end", "% of patients"),
     "t50_reached": ("Reached 50% adoption", "% of replicates"),
+    "consensus": ("All use the best option at the end", "% of replicates"),
     "p_best": ("Best policy", "% of replicates"),
     "p_worse": ("Worse than no policy", "% of replicates"),
 }
@@ -153,6 +154,8 @@ def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
         "net_benefit": ("Net benefit over no policy", "money"),
         "cost": ("Cost over no policy", "money"),
         "extra_successes": (f"Extra {gains(cell)} over no policy", ""),
+        "extra_harms": ("Extra harms over no policy", ""),
+        "extra_net_successes": (f"Extra net {gains(cell)} over no policy", ""),
         "extra_qalys": ("Extra QALYs over no policy", ""),
         "peak_uplift": ("Peak uplift in patients treated", "percentage points"),
         "success_rate": ("Patients' success rate" if binary else "Patients' mean outcome", ""),
@@ -167,6 +170,16 @@ def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
 
 def is_share(measure: str) -> bool:
     return measure in SHARES or measure in OTHER_SHARES
+
+
+def treatment(cell: Scenario) -> str:
+    """The first one, which needs its name only beside a rival."""
+    return quoted(cell.treatment.name) if cell.rivals else "the treatment"
+
+
+def net_gains(cell: Scenario) -> str:
+    """What policies are judged by: with a harm, successes less harms at their weight."""
+    return f"net {gains(cell)}" if cell.has_harm else gains(cell)
 
 
 def gains(cell: Scenario) -> str:

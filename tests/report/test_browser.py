@@ -16,7 +16,17 @@ LONG = [
 ]
 UNBROKEN = "Arzneimittelverordnungsberatungsprogramm_für_niedergelassene_Allgemeinmediziner"
 MONEY = {"qalys_per_success": 0.9, "value_per_qaly": 30_000, "treatment_cost": 900, "budget": 5e5}
-KINDS = ("policies", "names", "sweep", "calibrate", "optimise", "sensitivity", "elicit", "sizes")
+KINDS = (
+    "policies",
+    "names",
+    "rivals",
+    "sweep",
+    "calibrate",
+    "optimise",
+    "sensitivity",
+    "elicit",
+    "sizes",
+)
 # A4 is 210 mm wide, less the page's two margins of 16 mm.
 VIEWS = {"laptop": (1366, "screen"), "phone": (390, "screen"), "A4": (673, "print")}
 # Each piece of text that is too small, or that runs off the page or out of its table's cell.
@@ -58,6 +68,10 @@ def write(kind, out):
     elif kind == "names":
         offers += [policy(name, patients=20, cost=1e6) for name in (UNBROKEN, *HOSTILE)]
         small(policies=offers, economics=MONEY, sweep={size: [10, 200]}).save(out)
+    elif kind == "rivals":
+        harm = {"rate": 0.03, "standard": 0.01}
+        rivals = [{"name": name, "harm": harm} for name in (*LONG, UNBROKEN)]
+        small(rivals=rivals, policies=offers, replicates=2).save(out)
     elif kind == "sweep":
         groups = [{"name": name, "share": 0.3} for name in (*LONG, UNBROKEN)]
         sweep = {f"population.groups.{group['name']}.prior_strength": [2, 9] for group in groups}

@@ -68,6 +68,12 @@ def test_a_reversal_times_the_treated_share_apart_from_use():
     assert "100% of patients get the treatment in period 8, which is over half" in forever
 
 
+def test_a_policy_study_of_a_reversal_has_each_time_to_halve_in_its_first_table():
+    ban = policy("Ban", "guideline", use=False, at=6)
+    result = small(**IDLE, events=[EVERYONE, change(4, effect=0.3)], policies=[ban])
+    assert column(result, "Periods for patients treated to halve") == ["2", "not reached"]
+
+
 def test_a_dip_of_one_period_is_not_a_halving():
     spells = [EVERYONE | {"until": 2}, EVERYONE | {"at": 4, "until": 6}]
     found = said(population=CERTAIN_IT_FAILS, events=[*spells, change(2, effect=0.3)])
