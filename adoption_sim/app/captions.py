@@ -1,25 +1,21 @@
 """The sentences that say what is on show."""
 
-import math
-
-import numpy as np
-
-from adoption_sim.app.recording import Recording
-from adoption_sim.app.state import View
-from adoption_sim.findings.words import capital, counted, percent
-from adoption_sim.kernel.formulas import TIE
-from adoption_sim.kernel.treat import has_given_up
+from adoption_sim.app.recording import Finding, Recording
+from adoption_sim.app.view import Moment, View
+from adoption_sim.findings.words import capital, counted, percent, place
 from adoption_sim.results.information import FEWEST
 from adoption_sim.results.notes import cautions
 from adoption_sim.scenario import Scenario, Spread
-from adoption_sim.settings.actions import Trial
 
 
-def adoption(view: View, period: int) -> str:
-    text = f"{capital(view.run.clock.name(period))}: {percent(view.run.using_share[period])} use it"
-    if view.without:
-        trials = "trial" if len(view.choices.trials) == 1 else "trials"
-        text += f", against {percent(view.without.using_share[period])} without the {trials}"
+def adoption(now: Moment) -> str:
+    scenario, about = now.run.scenario, now.about
+    is_named = scenario.rivals or "name" in scenario.treatment.model_fields_set
+    text = f"{capital(now.run.clock.name(now.period))}: {percent(about.using_share[now.period])}"
+    text += f" use {about.treatment.name if is_named else 'it'}"
+    if now.without:
+        trials = "trial" if len(now.view.choices.trials) == 1 else "trials"
+        text += f", against {percent(now.without.using_share[now.period])} without the {trials}"
     return text
 
 
@@ -27,88 +23,43 @@ def trials(run: Recording, period: int) -> str:
     """The latest results, and the next trials to come."""
     parts = []
     if published := [at for at in run.findings if at <= period]:
-        for trial, result in run.findings[at := max(published)]:
-            found = "found" if trial.estimate is trial.successes is None else "was dictated to find"
-            parts.append(f"{_trial(trial)} in {run.clock.name(at)} {found} {result:.3g}.")
+        for finding in run.findings[at := max(published)]:
+            found = "was dictated to find" if _is_dictated(finding) else "found"
+            when = run.clock.name(at)
+            parts.append(f"{_trial(run, finding)} in {when} {found} {finding.result:.3g}.")
     if coming := [at for at in run.findings if at > period]:
-        for trial, _ in run.findings[at := min(coming)]:
-            how = "" if trial.estimate is trial.successes is None else " a dictated result"
-            parts.append(f"{_trial(trial)} reports{how} in {run.clock.name(at)}.")
+        for finding in run.findings[at := min(coming)]:
+            what = " a dictated result" if _is_dictated(finding) else ""
+            parts.append(f"{_trial(run, finding)} reports{what} in {run.clock.name(at)}.")
     return " ".join(parts)
 
 
-def _trial(trial: Trial) -> str:
-    return f"A trial of {counted(trial.patients, 'patient')}"
+def _is_dictated(finding: Finding) -> bool:
+    return finding.trial.estimate is not None or finding.trial.successes is not None
 
 
-def threshold(run: Recording, period: int) -> str:
-    lowest, mean, highest = run.thresholds[period]
+def _trial(run: Recording, finding: Finding) -> str:
+    topic = f" ({run.estimands[finding.estimand].name})" if len(run.estimands) > 1 else ""
+    return f"A trial of {counted(finding.trial.patients, 'patient')}{topic}"
+
+
+def threshold(now: Moment) -> str:
+    lowest, mean, highest = (f"{bar:.3g}" for bar in now.about.thresholds[now.period])
+    if now.about.is_harm:
+        return f"standard care {mean}"
     if lowest == highest:
-        return f"threshold {lowest:.3g}"
-    return f"mean threshold {mean:.3g} ({lowest:.3g} to {highest:.3g})"
+        return f"threshold {lowest}"
+    return f"mean threshold {mean} ({lowest} to {highest})"
 
 
-def physician(run: Recording, period: int, picked: int) -> str:
-    now = {name: values[period, picked] for name, values in run.history.items()}
-    parts = [_standing(run, period, picked), _case(run, period, picked)]
-    parts.append(f"Evidence: {np.round(now['count'], 1):,.10g} patients.")
-    if (weight := now["weight_on_posterior"]) < 1:
-        parts.append(f"Gives the updated belief (band, density) a weight of {weight:.2f}.")
+def timing(now: Moment) -> str:
+    """When evidence can first come, and how late it does."""
+    treatment, clock = now.about.treatment, now.run.clock
+    delay = treatment.harm.delay if now.about.is_harm and treatment.harm else treatment.delay
+    parts = [f"Launch: {clock.name(treatment.launch)}."] if treatment.launch else []
+    if delay:
+        parts.append(f"A patient's outcome is seen after {counted(delay, clock.unit)}.")
     return " ".join(parts)
-
-
-def _standing(run: Recording, period: int, picked: int) -> str:
-    """Whether they are convinced, and why their practice differs, if it does."""
-    index, now = run.followed[picked], {k: v[period, picked] for k, v in run.history.items()}
-    at, using = run.adopted_at[index], run.using[period, index]
-    text = "Not convinced."
-    if at <= period:
-        text = f"Convinced in {run.clock.name(at)} (●)"
-        text += "." if now["convinced"] else ", but no longer."
-    if using and not now["convinced"]:
-        text += " Using it under a guideline." if now["mandate"] > 0 else " Using it out of habit."
-    elif now["convinced"] and not using:
-        text += f" {'A guideline' if now['mandate'] < 0 else 'Habit'} keeps them from using it."
-    elif not using and now["trial_share"] > 0 and _has_given_up(run, period, picked):
-        text += " Has given up trying it."
-    elif not using and run.using[:period, index].any():
-        text += " Has given up using it."
-    return text
-
-
-def _has_given_up(run: Recording, period: int, picked: int) -> bool:
-    count, total = (run.history[part][period, picked] for part in ("count", "total"))
-    standard = run.standard[period]
-    sd = run.scenario.treatment.outcome_sd or math.sqrt(standard * (1 - standard))
-    limit = run.scenario.decision.give_up * sd
-    return limit < math.inf and has_given_up(count, total, standard, limit)
-
-
-def _case(run: Recording, period: int, picked: int) -> str:
-    """What the rule compares. Inertia lowers the bar of one who is convinced."""
-    decision, now = run.scenario.decision, {k: v[period, picked] for k, v in run.history.items()}
-    needed, slack = now["effective_threshold"], decision.inertia * now["convinced"]
-    prior, weight = run.prior(picked), now["weight_on_posterior"]
-    if decision.rule == "mean":
-        mean = weight * prior.update(now["count"], now["total"]).mean + (1 - weight) * prior.mean
-        has, bar = _apart(mean, needed - slack, "g", 3)
-        text = f"Mean {has}"
-    else:
-        sure = prior.mixed_exceedance(now["count"], now["total"], weight, needed)
-        has, bar = _apart(sure, max(now["confidence"] - slack, 0), "%", 0)
-        has = {"0%": "<1%", "100%": ">99%"}.get(has, has)
-        text = f"{has} sure it beats {needed:.3g}"
-    if now["convinced"] and not decision.reversible:
-        return f"{text}; stays convinced for good."
-    return f"{text}; needs over {bar}."
-
-
-def _apart(value: float, bar: float, style: str, fewest: int) -> tuple[str, str]:
-    """Both numbers, with enough digits to see which is the larger. A tie is shown as one."""
-    if abs(value - bar) <= TIE:
-        return (f"{bar:.{fewest}{style}}",) * 2
-    pairs = ((f"{value:.{n}{style}}", f"{bar:.{n}{style}}") for n in range(fewest, 30))
-    return next((pair for pair in pairs if pair[0] != pair[1] and pair[1] != "100%"), ("", ""))
 
 
 def what_is_shown(source: Scenario, view: View) -> str:
@@ -117,8 +68,12 @@ def what_is_shown(source: Scenario, view: View) -> str:
         f"One run of {shown.population.size:,} physicians (replicate 0, seed {shown.seed}), "
         f"not an average. Standard care: {shown.treatment.standard:g}."
     ]
-    if isinstance(effect := shown.treatment.effect, Spread):
-        parts.append(f"This run's true effect was drawn around {effect.mean:g}.")
+    for treatment in shown.treatments:
+        if isinstance(effect := treatment.effect, Spread):
+            whose = f" of {treatment.name}" if shown.rivals else ""
+            parts.append(f"This run's true effect{whose} was drawn around {effect.mean:g}.")
+    if len(view.run.estimands) > 1 and view.choices.moved:  # some of whose sliders are hidden
+        parts.append(f"Moved: {place(view.choices.moved)}.")
     if source.sweep and not any(map(view.choices.overrides, source.sweep)):
         parts.append("One cell of the file's sweep.")
     if source.ensemble:

@@ -8,12 +8,13 @@ import numpy as np
 from matplotlib.ticker import MaxNLocator
 
 from adoption_sim.app.network import Layout
-from adoption_sim.app.recording import Recording
-from adoption_sim.app.state import View
+from adoption_sim.app.recording import Estimand, Recording
+from adoption_sim.app.view import Moment
 from adoption_sim.belief import Belief
 from adoption_sim.plots.style import GREY, PALETTE
 
-USING, LAPSED, TRUTH, TRIAL, _, ADOPTED, THRESHOLD = PALETTE
+USING, LAPSED, TRUTH, TRIAL, ORANGE, ADOPTED, THRESHOLD = PALETTE
+TREATMENTS = (USING, ORANGE, "#882255", ADOPTED, LAPSED, "#332288", "#999933", "#663300")
 WAITING = "#b8bec6"
 LEVEL = 0.9  # of a physician's credible interval
 BINS = 200  # of a density
@@ -23,29 +24,42 @@ EVERY_CHART = {"animation": False, "useUTC": True}  # so that no time zone shift
 Option = dict[str, Any]
 
 
-def adoption(view: View, period: int) -> Option:
-    run, now = view.run, slice(period + 1)
-    series = [
-        _line("adopted", _points(run, 100 * run.adopted_share[now]), ADOPTED, width=7),
-        _line("using", _points(run, 100 * run.using_share[now]), USING, areaStyle={"opacity": 0.1}),
-    ]
-    if view.without:
-        without = _points(run, 100 * view.without.using_share[now])
-        series.append(_line("without", without, GREY, "dashed"))
+def colour_of(about: Estimand) -> str:
+    return TREATMENTS[about.number % len(TREATMENTS)]
+
+
+def adoption(now: Moment) -> Option:
+    """The topic's treatment is shaded, and has any rivals beside it."""
+    run, about = now.run, now.about
+
+    def curve(name: str, shares: np.ndarray, colour: str, **style: Any) -> Option:
+        return _line(name, _points(run, 100 * shares[: now.period + 1]), colour, **style)
+
+    series = [curve("using", about.using_share, colour_of(about), areaStyle={"opacity": 0.1})]
+    if not run.scenario.rivals:
+        series.insert(0, curve("adopted", about.adopted_share, ADOPTED, width=7))
+    series += [curve(f"using {r.number}", r.using_share, colour_of(r)) for r in _rivals(now)]
+    if now.without:
+        series.append(curve("without", now.without.using_share, GREY, dashes="dashed"))
     series += [_line("trial", [[x, 0], [x, 100]], TRIAL, width=2) for x in _x(run, [*run.findings])]
     return _chart(_periods(run), _axis("Physicians (%)", 0, 100, nameGap=36), series)
 
 
-def beliefs(run: Recording, period: int) -> Option:
+def _rivals(now: Moment) -> list[Estimand]:
+    return [benefit for benefit in now.run.benefits if benefit.number != now.about.number]
+
+
+def beliefs(now: Moment) -> Option:
     """Beliefs that are stacked by use, over the outline of the priors."""
+    about, period = now.about, now.period
     low, high = (0.0, 1.0)
-    if not run.scenario.treatment.binary:
-        low, high = _span(run, run.beliefs.min(), run.beliefs.max(), run.prior_means)
-    edges, weight = np.linspace(low, high, 51), 100 / run.scenario.population.size
-    now, using = run.beliefs[period].astype(float), run.using[period]
+    if about.is_harm or not about.binary:
+        low, high = _span(about, about.beliefs.min(), about.beliefs.max(), about.prior_means)
+    edges, weight = np.linspace(low, high, 51), 100 / len(about.prior_means)
+    means, using = about.beliefs[period].astype(float), about.using[period]
     users, everyone, priors = (
         weight * np.histogram(values.clip(low, high), edges)[0]
-        for values in (now[using], now, run.prior_means)
+        for values in (means[using], means, about.prior_means)
     )
     top = min(100, 10 * math.ceil(max(1.05 * everyone.max(), 15) / 10))
 
@@ -54,28 +68,31 @@ def beliefs(run: Recording, period: int) -> Option:
         width = 0 if fill else 1.5
         return _line(name, outline, colour, width=width, areaStyle={"opacity": fill})
 
-    threshold, effect = run.thresholds[period, 1], run.effect[period]
+    threshold, effect = about.thresholds[period, 1], about.effect[period]
     series = [
         bars("everyone", everyone, WAITING, 1),
-        bars("using", users, USING, 1),
+        bars("using", users, colour_of(about), 1),
         bars("priors", priors, GREY, 0),
         _line("threshold", [[threshold, 0], [threshold, top]], THRESHOLD, "dashed", 2),
         _line("truth", [[effect, 0], [effect, top]], TRUTH),
     ]
-    x = _axis(f"Believed {_scale(run)}", low, high)
+    x = _axis(f"Believed {_scale(about)}", low, high)
     return _chart(x, _axis("Physicians (%)", 0, top, nameGap=36), series)
 
 
-def network(run: Recording, layout: Layout, period: int, picked: int) -> Option:
+def network(now: Moment, layout: Layout) -> Option:
     """Each dot is [x, y, index in `run.followed`], so that a click can name its physician."""
-    using, used = run.using[period, run.followed], run.using[: period + 1, run.followed].any(axis=0)
+    run, first = now.run, now.run.benefits[0]
     dots = [[*place, index] for index, place in enumerate(layout.places.round(4).tolist())]
     size = float(np.clip(210 / np.sqrt(len(dots)), 4, 11 if len(layout.ties) else 16))
-    kinds = {
-        "waiting": (~used, WAITING),
-        "lapsed": (~using & used, LAPSED),
-        "using": (using, USING),
-    }
+    using = np.array([benefit.using[now.period, run.followed] for benefit in run.benefits])
+    kinds = {"waiting": (~using.any(axis=0), WAITING)}
+    if run.scenario.rivals:
+        kinds |= {f"using {b.number}": (using[b.number], colour_of(b)) for b in run.benefits}
+    else:
+        used = first.using[: now.period + 1, run.followed].any(axis=0)
+        kinds = {"waiting": (~used, WAITING), "lapsed": (used & ~using[0], LAPSED)}
+        kinds["using"] = using[0], USING
     series: list[Option] = [
         {
             "type": "scatter",
@@ -91,7 +108,7 @@ def network(run: Recording, layout: Layout, period: int, picked: int) -> Option:
     ]
     ring = {"color": "transparent", "borderColor": THRESHOLD, "borderWidth": 3, "opacity": 1}
     series.append(
-        {"type": "scatter", "name": "picked", "data": [dots[picked]], "itemStyle": ring}
+        {"type": "scatter", "name": "picked", "data": [dots[now.picked]], "itemStyle": ring}
         | {"symbolSize": size + 11, "silent": True}
     )
     hidden = {"show": False, "min": 0, "max": 1}
@@ -106,32 +123,39 @@ def network(run: Recording, layout: Layout, period: int, picked: int) -> Option:
     }
 
 
-def physician(view: View, period: int, picked: int) -> Option:
+def physician(now: Moment) -> Option:
     """The belief through time and, on the same vertical scale, its density now and at first."""
-    run, now = view.run, slice(period + 1)
-    index, prior = run.followed[picked], run.prior(picked)
-    count, total = run.history["count"][:, picked], run.history["total"][:, picked]
-    needed = run.history["effective_threshold"][:, picked]
+    run, about, period, index = now.run, now.about, now.period, now.index
+    prior, own, past = about.prior(now.picked), colour_of(about), slice(period + 1)
+    count, total, needed = (
+        about.history[name][:, now.picked] for name in ("count", "total", "effective_threshold")
+    )
+    needed, rivals = (about.standard, []) if about.is_harm else (needed, _rivals(now))
     lower, upper = _interval(prior.update(count, total))
-    low, high = _span(run, lower.min(), upper.max(), needed)
-    band = _points(run, upper[now]) + _points(run, lower[now])[::-1]  # an outline, to be filled
+    others = [rival.beliefs[:, index] for rival in rivals]
+    low, high = _span(about, lower.min(), upper.max(), needed, about.beliefs[:, index], *others)
+    band = _points(run, upper[past]) + _points(run, lower[past])[::-1]  # an outline, to be filled
     series = [
-        _line("band", band, USING, width=0, areaStyle={"opacity": 0.18}),
-        _line("threshold", _guide(run, needed[now]), THRESHOLD, "dashed", 2),
-        _line("truth", _guide(run, run.effect[now]), TRUTH, width=2),
-        _line("belief", _points(run, run.beliefs[now, index]), USING),
+        _line("band", band, own, width=0, areaStyle={"opacity": 0.18}),
+        _line("threshold", _guide(run, needed[past]), THRESHOLD, "dashed", 2),
+        _line("truth", _guide(run, about.effect[past]), TRUTH, width=2),
+        *(
+            _line(f"belief {rival.number}", _points(run, means[past]), colour_of(rival), width=1.5)
+            for rival, means in zip(rivals, others, strict=True)
+        ),
+        _line("belief", _points(run, about.beliefs[past, index]), own),
     ]
-    if view.without:
-        without = _points(run, view.without.beliefs[now, index])
+    if now.without:
+        without = _points(run, now.without.beliefs[past, index])
         series.append(_line("without", without, GREY, "dashed", 2))
-    if (adopted_at := run.adopted_at[index]) <= period:
-        moment = [[_x(run, adopted_at), float(run.beliefs[int(adopted_at), index])]]
-        series.append(_line("adopts", moment, USING) | {"showSymbol": True, "symbolSize": 13})
+    if (adopted_at := about.adopted_at[index]) <= period and not about.is_harm:
+        point = [[_x(run, adopted_at), float(about.beliefs[int(adopted_at), index])]]
+        series.append(_line("adopts", point, own) | {"showSymbol": True, "symbolSize": 13})
     # Averaged over narrow bins, since a Beta's density can be infinite at either end.
     edges = np.linspace(low, high, BINS + 1)
     effects, peaks = (edges[:-1] + edges[1:]) / 2, []
     posterior = prior.update(count[period], total[period])
-    for name, belief, colour in (("prior", prior, GREY), ("posterior", posterior, USING)):
+    for name, belief, colour in (("prior", prior, GREY), ("posterior", posterior, own)):
         above = belief.exceedance(edges)
         if belief.outcome_sd is None:  # certainty of 0 or 1 belongs to the bin at that end
             above = np.where(edges <= 0, 1, above)
@@ -140,12 +164,12 @@ def physician(view: View, period: int, picked: int) -> Option:
         series.append(_line(name, curve, colour, width=2, xAxisIndex=1, yAxisIndex=1))
         peaks.append(float(density.max()))
     widest = 1.05 * min(max(peaks), 2 * peaks[1])  # a spike of a prior runs off the chart
-    y = _axis(_scale(run).capitalize(), low, high, nameGap=40)
+    y = _axis(_scale(about).capitalize(), low, high, nameGap=46)
     unmarked = {"gridIndex": 1, "axisLabel": {"show": False}, "splitLine": {"show": False}}
     unmarked |= {"axisTick": {"show": False}}
     densities = _axis("Density", 0, widest) | unmarked
     return _chart([_periods(run), densities], [y, y | unmarked | {"name": ""}], series) | {
-        "grid": [MARGINS | {"right": "23%"}, MARGINS | {"left": "80%"}]
+        "grid": [MARGINS | {"left": 64, "right": "23%"}, MARGINS | {"left": "80%"}]
     }
 
 
@@ -216,16 +240,16 @@ def _guide(run: Recording, values: np.ndarray) -> list[Any]:
     return [*_points(run, values), (_x(run, max(run.scenario.periods, 1)), values[-1])]
 
 
-def _scale(run: Recording) -> str:
-    return "success rate" if run.scenario.treatment.binary else "effect"
+def _scale(about: Estimand) -> str:
+    return "rate of harm" if about.is_harm else "success rate" if about.binary else "effect"
 
 
-def _span(run: Recording, *values: Any) -> tuple[float, float]:
+def _span(about: Estimand, *values: Any) -> tuple[float, float]:
     """Round limits that hold the whole run, so that an axis stands still while it plays."""
-    everything = np.hstack([*values, run.effect, run.thresholds[:, 1]]).astype(float)
-    margin = np.ptp(everything) / 50 or run.scenario.treatment.outcome_sd or 1
+    everything = np.hstack([*values, about.effect, about.thresholds[:, 1]]).astype(float)
+    margin = max(np.ptp(everything) / 50, (about.outcome_sd or 1) * 1e-5)
     ticks = MaxNLocator(6, steps=[1, 2, 5, 10]).tick_values(
         everything.min() - margin, everything.max() + margin
     )
     low, high = (float(f"{tick:.12g}") for tick in (ticks[0], ticks[-1]))
-    return (max(low, 0), min(high, 1)) if run.scenario.treatment.binary else (low, high)
+    return (max(low, 0), min(high, 1)) if about.binary else (low, high)

@@ -29,7 +29,7 @@ def picture(run: Recording) -> Layout:
         )
         if count < size:
             caption = f"A sample of {count:,} of the {size:,} physicians. {caption}"
-        places = _grid(count)[_ranks(run.prior_means[run.followed])]
+        places = _grid(count)[_ranks(run.benefits[0].prior_means[run.followed])]
         return Layout(places, no_ties, f"{caption} Sceptics stand on the left.")
     if network.kind == "practices":
         caption = "Each cluster is a practice, whose members all hear one another."
@@ -38,6 +38,8 @@ def picture(run: Recording) -> Layout:
     drawn = ties[np.random.default_rng(0).permutation(len(ties))[:MOST_TIES]]
     if network.kind == "scale_free":
         places, caption = _disc(count)[_ranks(-run.ties.audience)], "Hubs stand in the middle."
+    elif network.kind == "wheel":
+        places, caption = np.vstack([_ring(count - 1), [0.5, 0.5]]), "The hub stands in the middle."
     elif network.kind == "file":
         places = _spring_layout(count, drawn.tobytes())
         caption = "Colleagues stand near one another."

@@ -5,10 +5,12 @@ from typing import Any
 
 import solara
 
-from adoption_sim.app import captions, charts
+from adoption_sim.app import captions, charts, physician
 from adoption_sim.app.network import Layout, picture
-from adoption_sim.app.state import DashboardState, Moment, View
+from adoption_sim.app.state import DashboardState
+from adoption_sim.app.view import Moment
 from adoption_sim.app.widgets import Finder
+from adoption_sim.findings.words import percent
 from adoption_sim.plots.style import GREY
 
 Call = Callable[..., None]  # calls a method of the state, then redraws
@@ -17,9 +19,9 @@ EXTREMES = {"Sceptic": 0.0, "Typical": 0.5, "Enthusiast": 1.0}
 
 
 def others(state: DashboardState, now: Moment, call: Call) -> None:
-    _beliefs(now.view, now.period)
-    Network(*now, lambda place: call(state.pick, place))
-    _physician(state, *now, call)
+    _beliefs(now)
+    Network(now, lambda place: call(state.pick, place))
+    _physician(state, now, call)
 
 
 def _heading(title: str) -> Any:
@@ -27,10 +29,14 @@ def _heading(title: str) -> Any:
     return solara.Div(children=[solara.Text(title, classes=["finding"])], classes=["heading"])
 
 
-def _chart(keys: list[LegendItem], option: charts.Option, caption: str, **more: Any) -> None:
+def _keys(keys: list[LegendItem]) -> None:
     with solara.Div(classes=["keys"]):
         for shape, colour, meaning in keys:
             solara.Text(meaning, classes=["key", shape], style=f"--colour: {colour}")
+
+
+def _chart(keys: list[LegendItem], option: charts.Option, caption: str, **more: Any) -> None:
+    _keys(keys)
     with solara.Div(classes=["plot"]):
         if ties := more.pop("ties", ""):
             solara.HTML(unsafe_innerHTML=ties, classes=["ties"])
@@ -38,48 +44,59 @@ def _chart(keys: list[LegendItem], option: charts.Option, caption: str, **more: 
     solara.Text(caption, classes=["remark"])
 
 
-def _without(view: View) -> list[LegendItem]:
-    return [("dashed", GREY, "without the trial")] if view.without else []
+def _without(now: Moment) -> list[LegendItem]:
+    return [("dashed", GREY, "without the trial")] if now.without else []
+
+
+def _by_treatment(now: Moment, shape: str, texts: list[str]) -> list[LegendItem]:
+    colours = map(charts.colour_of, now.run.benefits)
+    return [(shape, colour, text) for colour, text in zip(colours, texts, strict=True)]
 
 
 def adoption(now: Moment) -> None:
-    view, period, _ = now
     keys = [("line", charts.USING, "using it"), ("thick", charts.ADOPTED, "ever convinced")]
-    keys += _without(view)
-    if view.run.findings:
+    if now.run.scenario.rivals:
+        shares = [f"{b.name} {percent(b.using_share[now.period])}" for b in now.run.benefits]
+        keys = _by_treatment(now, "line", shares)
+    keys += _without(now)
+    if now.run.findings:
         keys.append(("line", charts.TRIAL, "trial"))
     with solara.Div(classes=["panel", "adoption"]):
-        _heading(captions.adoption(view, period))
-        _chart(keys, charts.adoption(view, period), captions.trials(view.run, period))
+        _heading(captions.adoption(now))
+        _chart(keys, charts.adoption(now), captions.trials(now.run, now.period))
 
 
-def _beliefs(view: View, period: int) -> None:
-    run = view.run
+def _beliefs(now: Moment) -> None:
+    about = now.about
     keys = [
-        ("block", charts.USING, "using"),
+        ("block", charts.colour_of(about), "using"),
         ("block", charts.WAITING, "not"),
         ("line", GREY, "priors"),
-        ("dashed", charts.THRESHOLD, captions.threshold(run, period)),
-        ("line", charts.TRUTH, f"truth {run.effect[period]:.3g}"),
+        ("dashed", charts.THRESHOLD, captions.threshold(now)),
+        ("line", charts.TRUTH, f"truth {about.effect[now.period]:.3g}"),
     ]
+    topic = f": {about.name}" if len(now.run.estimands) > 1 else ""
     with solara.Div(classes=["panel", "beliefs"]):
-        _heading("What they believe")
-        _chart(keys, charts.beliefs(run, period), "")
+        _heading(f"What they believe{topic}")
+        _chart(keys, charts.beliefs(now), captions.timing(now))
 
 
 @solara.component
-def Network(view: View, period: int, picked: int, pick: Callable[[int], None]) -> None:
-    layout = solara.use_memo(lambda: picture(view.run), [view.run])
-    ties = solara.use_memo(lambda: _ties(layout), [view.run])
+def Network(now: Moment, pick: Callable[[int], None]) -> None:
+    layout = solara.use_memo(lambda: picture(now.run), [now.run])
+    ties = solara.use_memo(lambda: _ties(layout), [now.run])
     keys = [
         ("dot", charts.USING, "using"),
         ("dot", charts.WAITING, "not yet"),
         ("dot", charts.LAPSED, "stopped"),
     ]
+    if rivals := now.run.scenario.rivals:
+        keys = _by_treatment(now, "dot", now.run.scenario.treatment_names)
+        keys.append(("dot", charts.WAITING, "standard care"))
     with solara.Div(classes=["panel", "network"]):
-        with _heading("Who uses it"):
+        with _heading("Who uses what" if rivals else "Who uses it"):
             solara.Text("Click a physician", classes=["remark", "unprinted"])
-        option = charts.network(view.run, layout, period, picked)
+        option = charts.network(now, layout)
         _chart(keys, option, layout.caption, ties=ties, on_click=lambda dot: pick(dot["data"][2]))
 
 
@@ -92,20 +109,16 @@ def _ties(layout: Layout) -> str:
     return f'<svg viewBox="0 0 1 1" preserveAspectRatio="none">{shape}</svg>'
 
 
-def _physician(state: DashboardState, view: View, period: int, picked: int, call: Call) -> None:
-    run = view.run
-    title = f"Physician {run.ids[picked]}"
-    if run.group is not None:
-        title += f" ({run.scenario.group_names[run.group[0, run.followed[picked]]]})"
+def _physician(state: DashboardState, now: Moment, call: Call) -> None:
     keys = [
-        ("line", charts.USING, f"belief, {charts.LEVEL:.0%} interval"),
+        ("line", charts.colour_of(now.about), f"belief, {charts.LEVEL:.0%} interval"),
         ("line", GREY, "prior"),
-        ("dashed", charts.THRESHOLD, "threshold"),
+        ("dashed", charts.THRESHOLD, "standard care" if now.about.is_harm else "threshold"),
         ("line", charts.TRUTH, "truth"),
-        *_without(view),
+        *_without(now),
     ]
     with solara.Div(classes=["panel", "physician"]):
-        with _heading(title), solara.Div(classes=["pickers", "unprinted"]):
+        with _heading(physician.title(now)), solara.Div(classes=["pickers", "unprinted"]):
             Finder(event_entered=lambda name: call(state.find, name))
             for name, quantile in EXTREMES.items():
                 solara.Button(
@@ -115,5 +128,7 @@ def _physician(state: DashboardState, view: View, period: int, picked: int, call
                     small=True,
                     color="primary",
                 )
-        caption = captions.physician(run, period, picked)
-        _chart(keys, charts.physician(view, period, picked), caption)
+        with solara.Div(classes=["held"]):
+            if len(now.run.estimands) > 1:
+                _keys(_by_treatment(now, "dot", physician.beliefs(now)))
+        _chart(keys, charts.physician(now), physician.caption(now))

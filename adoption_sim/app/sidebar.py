@@ -7,8 +7,10 @@ import solara
 
 from adoption_sim.app.pace import Pace
 from adoption_sim.app.panels import Call
+from adoption_sim.app.recording import Estimand
 from adoption_sim.app.sliders import Slider, effects, sliders
-from adoption_sim.app.state import DashboardState, Moment, View
+from adoption_sim.app.state import DashboardState
+from adoption_sim.app.view import Moment, View
 from adoption_sim.app.widgets import Track, menu
 from adoption_sim.findings.words import capital, setting_label
 from adoption_sim.scenario.sweep import label
@@ -30,7 +32,7 @@ def controls(state: DashboardState, now: Moment, pace: Pace, call: Call) -> None
     with solara.Div(classes=["unprinted"]):
         set_interval = partial(call, setattr, pace, "interval")
         Track("Seconds between periods", INTERVALS, pace.interval, set_interval)
-    Settings(state, call, now.view, now.period == base.periods)
+    Settings(state, call, now.view, now.topic, now.period == base.periods)
 
 
 def _period(calendar: Any, period: int) -> str:
@@ -38,14 +40,15 @@ def _period(calendar: Any, period: int) -> str:
 
 
 @solara.component
-def Settings(state: DashboardState, call: Call, view: View, finished: bool) -> None:
+def Settings(state: DashboardState, call: Call, view: View, topic: int, finished: bool) -> None:
     """Redrawn only when an argument changes, and so not in every period."""
+    about = view.run.estimands[topic]
     with solara.Div():
-        _menus(state, view, call)
-        for slider in solara.use_memo(lambda: sliders(view), [view]):
+        _menus(state, view, about, call)
+        for slider in solara.use_memo(lambda: sliders(view, about), [view, topic]):
             _slider(slider, state, view, call)
         _rule(state, view, call)
-        _trial(state, view, call, finished)
+        _trial(state, view, about, call, finished)
         with solara.Div(classes=["buttons", "unprinted"]):
             with solara.FileDownload(state.download, state.download_name):
                 solara.Button("Download scenario", outlined=True, small=True, color="primary")
@@ -75,7 +78,7 @@ def _rule(state: DashboardState, view: View, call: Call) -> None:
     solara.Text(RULES[chosen], classes=["remark"])
 
 
-def _menus(state: DashboardState, view: View, call: Call) -> None:
+def _menus(state: DashboardState, view: View, about: Estimand, call: Call) -> None:
     with solara.Div():
         for key, values in state.source.sweep.items():
             shown = "" if view.choices.overrides(key) else label(view.choices.cell[key])
@@ -85,18 +88,27 @@ def _menus(state: DashboardState, view: View, call: Call) -> None:
         if state.source.policies:
             named, policy = {name: name for name in state.source.arms}, view.choices.policy
             menu("Policy", named, policy, lambda name: call(state.choose, policy=name))
+        if len(estimands := view.run.estimands) > 1:
+            ordered = sorted(enumerate(estimands), key=lambda pair: pair[1].number)
+            topics = {each.name: topic for topic, each in ordered}
+            menu("Beliefs, sliders and trials of", topics, about.name, partial(call, state.turn_to))
 
 
-def _trial(state: DashboardState, view: View, call: Call, finished: bool) -> None:
+def _trial(state: DashboardState, view: View, about: Estimand, call: Call, finished: bool) -> None:
     patients, set_patients = solara.use_state(30)
     is_stated, set_is_stated = solara.use_state(False)
-    estimate, set_estimate = solara.use_state(view.base.treatment.standard)
+    estimates, set_estimates = solara.use_state(dict[str, float]())  # each topic has its own scale
+    estimate = estimates.get(about.name, float(about.standard[0]))
+
+    def set_estimate(value: float) -> None:
+        set_estimates(estimates | {about.name: value})
+
     with solara.Div(classes=["trial", "unprinted"]):
         Track("Patients in a trial", TRIAL_SIZES, patients, set_patients)
         solara.Checkbox(label="Dictate its result", value=is_stated, on_value=set_is_stated)
         with solara.Div():
             if is_stated:
-                Track("It finds", sorted({*effects(view), estimate}), estimate, set_estimate)
+                Track("It finds", sorted({*effects(view, about), estimate}), estimate, set_estimate)
         with solara.Div(classes=["buttons"]):
             solara.Button(
                 "Publish a trial",

@@ -1,56 +1,24 @@
-"""What one browser tab has chosen, and the run that those choices give."""
+"""What one browser tab shows, and all that its controls can do."""
 
 import io
 import tempfile
 import threading
 import zipfile
-from collections.abc import Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
-from adoption_sim.app.recording import Recording
-from adoption_sim.engine.doses import solved_here
+from adoption_sim.app.view import Choices, Moment, view_of
 from adoption_sim.errors import InputError
 from adoption_sim.findings.words import capital, quoted, setting_name
-from adoption_sim.scenario import NO_POLICY, Scenario
-from adoption_sim.settings.sections import DECLARED
+from adoption_sim.scenario import Scenario
+from adoption_sim.scenario.keys import declaration
 
 HEADING = """The dashboard's run. To get its curve again: adoption-sim run scenario.toml
 It is one replicate; raise `replicates` for the average and its band.
 Any policy is the one that was on show. The trials that were published are the last events."""
-
-
-@dataclass(frozen=True)
-class Choices:
-    cell: Mapping[str, Any]  # a value for each swept key
-    policy: str = NO_POLICY
-    moved: Mapping[str, Any] = field(default_factory=dict)  # only what the user has changed
-    trials: tuple[Mapping[str, Any], ...] = ()
-
-    def overrides(self, swept: str) -> bool:
-        """Has the user moved this swept setting away from its cell's value?"""
-        return any(key.startswith(swept) for key in self.moved)
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """Some choices, and their runs."""
-
-    choices: Choices
-    base: Scenario  # the cell and policy as one run, before any slider or trial
-    run: Recording
-    without: Recording | None  # the same luck without the trials, if there are any
-
-
-class Moment(NamedTuple):
-    """What the panels draw."""
-
-    view: View
-    period: int
-    picked: int  # an index into the recording's `followed`
 
 
 class DashboardState:
@@ -58,9 +26,9 @@ class DashboardState:
 
     def __init__(self, source: Scenario) -> None:
         self.source = source
-        self.view = _view(source, Choices({key: cells[0] for key, cells in source.sweep.items()}))
+        self.view = view_of(source, Choices({key: cells[0] for key, cells in source.sweep.items()}))
         self.problem = ""  # why the last thing that was asked for was not done
-        self.period, self.closed = 0, False
+        self.period, self.picked, self.topic, self.closed = 0, 0, 0, False
         self.picked = self.ranked(0.5)
         self._lock = threading.RLock()  # playing has a thread of its own
 
@@ -71,9 +39,8 @@ class DashboardState:
     def moment(self) -> Moment:
         """Read at once, since playing goes on in another thread."""
         view = self.view
-        return Moment(
-            view, min(self.period, view.base.periods), min(self.picked, len(view.run.followed) - 1)
-        )
+        last = view.base.periods, len(view.run.followed) - 1, len(view.run.estimands) - 1
+        return Moment(view, *map(min, (self.period, self.picked, self.topic), last))
 
     def go_to(self, period: int) -> None:
         with self._lock:
@@ -101,12 +68,20 @@ class DashboardState:
         """
         with self._lock:
             try:
-                view = _view(self.source, replace(self.view.choices, **changes), self.view)
+                view = view_of(self.source, replace(self.view.choices, **changes), self.view)
             except InputError as error:
-                self.problem = f"{refusal}. {_in_words(str(error).removeprefix(f'{key}: '))}"
+                self.problem = f"{refusal}. {self._in_words(error, key)}"
                 return
             self.view, self.problem = view, ""
-            _, self.period, self.picked = self.moment()
+            now = self.moment()
+            self.period, self.picked, self.topic = now.period, now.picked, now.topic
+
+    def _in_words(self, error: InputError, moved: str) -> str:
+        """With its setting named as a slider would be, and not by its key in a file."""
+        key, _, reason = str(error).partition(": ")
+        if key == moved:
+            return capital(reason)
+        return f"{setting_name(key)}: {reason}" if declaration(self.view.base, key) else str(error)
 
     def move(self, key: str, value: Any, slider: str = "") -> None:
         """Set a dotted key. None restores the file's value."""
@@ -121,13 +96,15 @@ class DashboardState:
         self.choose(cell={**choices.cell, key: value}, moved=moved)
 
     def publish(self, patients: int, estimate: float | None = None) -> None:
-        """The next period's one trial, drawn from the truth unless its estimate is given."""
+        """The next period's one trial of the topic, drawn from the truth unless it is dictated."""
         with self._lock:
-            trial = {"kind": "trial", "at": self.period + 1, "patients": patients}
-            by_date = {old["at"]: old for old in self.view.choices.trials}
-            by_date[trial["at"]] = trial | {"estimate": estimate}
+            about = self.moment().about
+            which = {"kind": "trial", "at": self.period + 1}
+            which["treatment"] = about.treatment.name if about.number else None
+            which["outcome"] = "harm" if about.is_harm else None
+            others = [old for old in self.view.choices.trials if not which.items() <= old.items()]
             if not self.finished:
-                self.choose(trials=tuple(by_date.values()))
+                self.choose(trials=(*others, which | {"patients": patients, "estimate": estimate}))
 
     def withdraw(self) -> None:
         if self.view.choices.trials:
@@ -135,6 +112,9 @@ class DashboardState:
 
     def pick(self, place: int) -> None:
         self.picked, self.problem = place, ""
+
+    def turn_to(self, topic: int) -> None:
+        self.topic, self.problem = topic, ""
 
     def find(self, name: str) -> None:
         run = self.view.run
@@ -147,8 +127,9 @@ class DashboardState:
 
     def ranked(self, quantile: float) -> int:
         """The physician at this quantile of prior means: 0 is the greatest sceptic."""
-        run = self.view.run
-        order = np.argsort(run.prior_means[run.followed], kind="stable")
+        about = self.moment().about
+        means = about.prior_means[about.followed]
+        order = np.argsort(-means if about.is_harm else means, kind="stable")
         return int(order[round(quantile * (len(order) - 1))])
 
     @property
@@ -168,41 +149,3 @@ class DashboardState:
                 for file in sorted(path.parent.rglob("*.*")):
                     archive.write(file, file.relative_to(folder))
             return packed.getvalue()
-
-
-def _in_words(message: str) -> str:
-    """With settings named as the sliders name them, and not by their keys in a file."""
-    for key in sorted(DECLARED, key=len, reverse=True):
-        message = message.replace(key, setting_name(key))
-    return capital(message)
-
-
-def _base(source: Scenario, choices: Choices) -> Scenario:
-    """One run of a cell and policy: uncertain settings at their means, and doses for uplifts."""
-    one = source.at_means()
-    one = one.member(0) if one.ensemble else one
-    cell = one.at(dict(choices.cell))
-    if any(getattr(action, "uplift", None) for action in cell.arms[choices.policy]):
-        # The cell stays a sweep, since doses are solved at the file's own unswept values.
-        sweep = {key: [value] for key, value in choices.cell.items()}
-        design = solved_here(one.with_settings({"sweep": sweep or None}), choices.policy)
-        cell = design.runs(design.blocks[0], design.blocks[0].cells, range(1))
-    chosen = [policy for policy in cell.policies if policy.name == choices.policy]
-    return cell.with_settings({"policies": chosen or None, "ranges": None, "replicates": 1})
-
-
-def _view(source: Scenario, choices: Choices, last: View | None = None) -> View:
-    if last and (last.choices.cell, last.choices.policy) == (choices.cell, choices.policy):
-        base = last.base
-    else:
-        base = _base(source, choices)
-    without_trials = base.with_settings(choices.moved)
-    if last and replace(last.choices, trials=choices.trials) == choices:
-        without = last.without or last.run
-    else:
-        without = Recording(without_trials)
-    if not choices.trials:
-        return View(choices, base, without, None)
-    # Events are ranked in order for their draws, so a new trial changes nothing else's luck.
-    run = Recording(without_trials.with_settings({"events": (*base.events, *choices.trials)}))
-    return View(choices, base, run, without)

@@ -41,6 +41,7 @@ CUT_OFF = """[...document.querySelectorAll("h1, .finding, .remark, .key, .name, 
             .getBoundingClientRect().right + 1)
     .map(part => part.innerText)"""
 LONG = "Community pharmacists and nurse prescribers of the north-western coastal area"
+RIVAL = "<b>Novex</b> prolonged-release tablets, 2.5 mg twice a day"
 
 
 @pytest.fixture(scope="module")
@@ -100,7 +101,7 @@ def plotted(page, panel, name):
     return next(part["data"] for part in series if part["name"] == name)
 
 
-def assert_download_gives_the_curve(page, folder):
+def assert_download_gives_the_curve(page, folder, measures=("using", "adopted")):
     with page.expect_download() as download:
         press(page, "Download scenario")
     download.value.save_as(saved := folder / download.value.suggested_filename)
@@ -110,7 +111,7 @@ def assert_download_gives_the_curve(page, folder):
     assert CliRunner().invoke(app, command, catch_exceptions=False).exit_code == 0
     curves = list(csv.DictReader((folder / "out" / "curves.csv").read_text().splitlines()))
     curves = [row for row in curves if row["policy"] == curves[-1]["policy"]]
-    for measure in ("using", "adopted"):
+    for measure in measures:
         shown = [y for _, y in plotted(page, "adoption", measure)]
         assert shown == [100 * float(row[measure]) for row in curves]
     return Scenario.load(folder / "scenario.toml")
@@ -252,11 +253,13 @@ def assert_fits(page):
         )
 
 
-def test_dates_habit_and_long_names_on_every_screen_and_on_paper(window, serving, tmp_path):
+def test_dates_habit_rivals_and_long_names_on_every_screen_and_on_paper(window, serving, tmp_path):
     scenario = {
         "periods": 30,
         "calendar": {"start": "2018-01-01"},
         "decision": {"habit": 0.7},
+        "treatment": {"harm": {"rate": 0.02, "standard": 0.01, "delay": 3}},
+        "rivals": [{"name": RIVAL, "effect": 0.85, "launch": "2018-06-01"}],
         "population": {"size": 80, "groups": [{"name": LONG, "share": 1}]},
         "policies": [
             {"name": name, "actions": [{"kind": "trial", "at": 2, "patients": 9}]}
@@ -272,7 +275,12 @@ def test_dates_habit_and_long_names_on_every_screen_and_on_paper(window, serving
         expect(heading(page)).to_contain_text("June 2020:")
         expect(heading(page, "physician")).to_contain_text(LONG)
         expect(slider(page, "Date")).to_have_attribute("aria-valuetext", "June 2020")
-        assert_download_gives_the_curve(page, tmp_path)
+        assert_download_gives_the_curve(page, tmp_path, ["using"])
+        expect(heading(page, "physician")).to_contain_text(f"uses {RIVAL}")
+        press(page, "harm of new treatment")
+        expect(value(page, "True rate of harm")).to_have_text("0.02")
+        expect(page.locator(".beliefs")).to_contain_text("seen after 3 months")
+        page.get_by_role("button", name="new treatment", exact=True).click()
         slider(page, "Heterogeneity").press("End")
         expect(page.get_by_role("alert")).to_contain_text("cannot go to 0.5")
         for width, height in ((1366, 768), (1024, 768), (820, 1180), (768, 1024), (390, 844)):
@@ -288,7 +296,7 @@ def test_dates_habit_and_long_names_on_every_screen_and_on_paper(window, serving
         page.set_viewport_size({"width": 718, "height": 1047})  # A4, less its margins
         page.emulate_media(media="print")
         assert_fits(page)
-        expect(page.get_by_role("button")).to_have_text([LONG])
+        expect(page.get_by_role("button")).to_have_text([LONG, "new treatment"])
         expect(value(page, "True effect")).to_be_visible()
 
 

@@ -6,8 +6,9 @@ import numpy as np
 import pytest
 
 from adoption_sim import Scenario
-from adoption_sim.app import captions
+from adoption_sim.app import captions, physician
 from adoption_sim.app.state import DashboardState
+from adoption_sim.app.view import Moment
 
 CLOSE = {
     "periods": 15,
@@ -26,33 +27,36 @@ def state_of(changes):
     ids=str,
 )
 def test_the_numbers_as_shown_give_the_physicians_verdict(decision):
-    run = state_of({"decision": decision, "population.patients": 40}).view.run
+    view = state_of({"decision": decision, "population.patients": 40}).view
     close_calls = 0
-    for period, picked in np.ndindex(run.using.shape):
-        text = captions.physician(run, period, picked)
+    for period, picked in np.ndindex(view.run.benefits[0].using.shape):
+        text = physician.caption(Moment(view, period, picked))
         found = re.search(
-            r"(?:Mean |\. [<>]?)([\d.]+)(?:% sure[^;]+)?; needs over ([\d.]+\d)", text
+            r"(?:Mean |\. [<>]?)([\d.]+)(?:% sure[^;]+)?; needs over ([\d.]*\d)", text
         )
         has, needs = map(float, found.groups())
         convinced = text.startswith("Convinced") and "no longer" not in text
-        assert (has > needs) == convinced == run.using[period, picked], text
+        assert (has > needs) == convinced == view.run.benefits[0].using[period, picked], text
         close_calls += abs(has - needs) < needs / 200
     assert close_calls
 
 
 def test_one_who_has_given_up_trying_is_said_to_have_and_treats_nobody():
     changes = {"population": {"size": 40, "trial_share": 1}, "treatment.effect": 0.45}
-    run = state_of(changes).view.run
+    view = state_of(changes).view
     said = np.array(
-        [["given up trying" in captions.physician(run, t, i) for i in range(40)] for t in range(15)]
+        [
+            ["given up trying" in physician.caption(Moment(view, t, i)) for i in range(40)]
+            for t in range(15)
+        ]
     )
-    assert (said == (np.diff(run.history["count"], axis=0) == 0)).all()
+    assert (said == (np.diff(view.run.benefits[0].history["count"], axis=0) == 0)).all()
     assert said.any() and not said.all()
 
 
 def test_one_who_has_stopped_is_said_to_have():
-    run = state_of({"population.prior_mean": 0.8, "treatment.effect": 0.2}).view.run
-    text = captions.physician(run, 15, 0)
+    view = state_of({"population.prior_mean": 0.8, "treatment.effect": 0.2}).view
+    text = physician.caption(Moment(view, 15, 0))
     assert text.startswith("Convinced in period 0 (●), but no longer. Has given up using it.")
 
 

@@ -14,10 +14,11 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from adoption_sim import AdoptionModel, Scenario, simulate
-from adoption_sim.app import captions, charts
+from adoption_sim.app import captions, charts, physician
 from adoption_sim.app.network import MOST_TIES, picture
 from adoption_sim.app.sliders import sliders
 from adoption_sim.app.state import DashboardState
+from adoption_sim.app.view import Moment
 from adoption_sim.errors import InputError
 from adoption_sim.scenario.record import listing
 
@@ -53,6 +54,10 @@ KINDS = {
 }
 
 
+def first_sliders(view):
+    return sliders(view, view.run.benefits[0])
+
+
 def downloaded(state, folder):
     if state.download_name.endswith(".zip"):
         zipfile.ZipFile(io.BytesIO(state.download())).extractall(folder)
@@ -64,15 +69,17 @@ def downloaded(state, folder):
 def assert_same_curves(recording, scenario):
     curves = simulate(scenario).curves
     curves = curves[curves.policy == [*scenario.arms][-1]]
-    assert recording.using_share.tolist() == curves.using.tolist()
-    assert recording.adopted_share.tolist() == curves.adopted.tolist()
-    np.testing.assert_allclose(recording.beliefs.mean(1, float), curves.belief_mean, rtol=1e-6)
+    assert recording.benefits[0].using_share.tolist() == curves.using.tolist()
+    assert recording.benefits[0].adopted_share.tolist() == curves.adopted.tolist()
+    np.testing.assert_allclose(
+        recording.benefits[0].beliefs.mean(1, float), curves.belief_mean, rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_every_kind_of_scenario_is_drawn_and_its_download_gives_the_same_curve(kind, tmp_path):
     state = DashboardState(SMALL.with_settings(KINDS[kind]))
-    slider = sliders(state.view)[0]
+    slider = first_sliders(state.view)[0]
     state.move(slider.key, slider.stops[len(slider.stops) // 2])
     before = state.view.run.scenario
     state.go_to(4)
@@ -81,21 +88,23 @@ def test_every_kind_of_scenario_is_drawn_and_its_download_gives_the_same_curve(k
     assert not state.problem
     assert_same_curves(view.run, downloaded(state, tmp_path))
     assert_same_curves(view.without, before)
-    assert (view.run.beliefs[:5] == view.without.beliefs[:5]).all()
-    assert (view.run.beliefs[5] != view.without.beliefs[5]).any()
+    assert (view.run.benefits[0].beliefs[:5] == view.without.benefits[0].beliefs[:5]).all()
+    assert (view.run.benefits[0].beliefs[5] != view.without.benefits[0].beliefs[5]).any()
 
     drawn = picture(view.run)
     assert len(np.unique(drawn.places, axis=0)) == len(view.run.followed)
     assert drawn.places.min() >= 0 and drawn.places.max() <= 1 and len(drawn.ties) <= MOST_TIES
     for period in (0, 12):
-        dots = charts.network(view.run, drawn, period, picked)
-        spread = charts.beliefs(view.run, period)
-        others = [charts.adoption(view, period), charts.physician(view, period, picked)]
+        dots = charts.network(now := Moment(view, period, picked), drawn)
+        spread = charts.beliefs(now)
+        others = [charts.adoption(now), charts.physician(now)]
         json.dumps([dots, spread, *others], allow_nan=False)
         assert sum(len(series["data"]) for series in dots["series"][:3]) == len(drawn.places)
         everyone, users = (sum(y for _, y in s["data"]) / 2 for s in spread["series"][:2])
-        assert (everyone, users) == pytest.approx((100, 100 * view.run.using_share[period]))
-        assert "nan" not in captions.physician(view.run, period, picked)
+        assert (everyone, users) == pytest.approx(
+            (100, 100 * view.run.benefits[0].using_share[period])
+        )
+        assert "nan" not in physician.caption(now)
 
 
 @pytest.mark.parametrize("kind", ["plain", "continuous", "beta prior", "spreads", "ensemble"])
@@ -103,10 +112,12 @@ def test_a_slider_changes_its_own_setting_and_no_other(kind):
     source = SMALL.with_settings(KINDS[kind])
     state = DashboardState(source)
     assert state.view.run.scenario == source.first().with_settings({"replicates": 1})
-    stated = [slider.stated for slider in sliders(state.view)]
-    for place, slider in enumerate(sliders(state.view)):
+    stated = [slider.stated for slider in first_sliders(state.view)]
+    for place, slider in enumerate(first_sliders(state.view)):
         state.move(slider.key, stop := slider.stops[slider.stops.index(slider.stated) + 1])
-        moved = [slider.stated for slider in sliders(DashboardState(state.view.run.scenario).view)]
+        moved = [
+            slider.stated for slider in first_sliders(DashboardState(state.view.run.scenario).view)
+        ]
         assert moved == [*stated[:place], stop, *stated[place + 1 :]]
         if kind != "beta prior":  # which is restated as a mean and a strength
             assert len({*listing(state.view.run.scenario)} - {*listing(state.view.base)}) == 1
@@ -118,7 +129,7 @@ def test_a_slider_changes_its_own_setting_and_no_other(kind):
 def test_sliders_at_and_next_to_their_ends_give_readable_charts_or_a_plain_refusal(kind):
     state = DashboardState(SMALL.with_settings(KINDS[kind]))
     refused = 0
-    for slider in sliders(state.view):
+    for slider in first_sliders(state.view):
         for stop in {*slider.stops[:3], *slider.stops[-3:], slider.stops[len(slider.stops) // 2]}:
             state.choose(moved={})
             state.move(slider.key, stop, slider.label)
@@ -133,7 +144,10 @@ def test_sliders_at_and_next_to_their_ends_give_readable_charts_or_a_plain_refus
 
 def test_a_physician_who_is_certain_of_0_or_1_is_drawn():
     state = DashboardState(SMALL.with_settings({"population.heterogeneity": 0.489}))
-    assert state.view.run.prior_means.max() == 1 and state.view.run.prior_means.min() < 1e-100
+    assert (
+        state.view.run.benefits[0].prior_means.max() == 1
+        and state.view.run.benefits[0].prior_means.min() < 1e-100
+    )
     assert_readable(state)
 
 
@@ -141,10 +155,10 @@ def assert_readable(state):
     view = state.view
     for period, rank in itertools.product((0, 12), (0, 0.5, 1)):
         picked = state.ranked(rank)
-        chart = charts.physician(view, period, picked)
-        others = [charts.adoption(view, period), charts.beliefs(view.run, period)]
+        chart = charts.physician(now := Moment(view, period, picked))
+        others = [charts.adoption(now), charts.beliefs(now)]
         json.dumps([chart, *others], allow_nan=False)
-        assert not re.search(r"\b(nan|inf)\b", captions.physician(view.run, period, picked))
+        assert not re.search(r"\b(nan|inf)\b", physician.caption(now))
         density, effects = np.transpose(chart["series"][-1]["data"])
         assert 0.4 < density.max() / chart["xAxis"][1]["max"] < 1
         assert 0.89 < density.sum() * (effects[1] - effects[0]) < 1 + 1e-9
@@ -160,11 +174,11 @@ def test_a_slider_is_idle_exactly_when_it_would_change_nothing(study):
         SMALL.with_settings({"events": [change | {"at": 6}]}),
     ):
         state = DashboardState(source)
-        beliefs = state.view.run.beliefs
-        for slider in sliders(state.view):
+        beliefs = state.view.run.benefits[0].beliefs
+        for slider in first_sliders(state.view):
             state.choose(moved={slider.key: slider.stops[3]})
             assert not state.problem
-            assert slider.idle == (state.view.run.beliefs == beliefs).all()
+            assert slider.idle == (state.view.run.benefits[0].beliefs == beliefs).all()
             idle.append(slider.idle)
             notes.append(slider.note)
     assert sum(idle) == 4
@@ -181,8 +195,10 @@ def test_a_policy_in_a_cell_has_the_luck_that_a_run_gives_it(study, tmp_path):
     state.choose(policy=policy)
     curves = simulate(source).curves
     own = curves[(curves.policy == policy) & (curves["population.trial_share"] == 0.3)]
-    assert state.view.run.using_share.tolist() == own.using.tolist()
-    np.testing.assert_allclose(state.view.run.beliefs.mean(1, float), own.belief_mean, rtol=1e-6)
+    assert state.view.run.benefits[0].using_share.tolist() == own.using.tolist()
+    np.testing.assert_allclose(
+        state.view.run.benefits[0].beliefs.mean(1, float), own.belief_mean, rtol=1e-6
+    )
     state.go_to(2)
     state.publish(500)  # on the same date as the policy's
     assert state.view.run.findings[3][1:] == state.view.without.findings[3]
@@ -196,23 +212,27 @@ def test_dates_are_shown_and_habit_is_not_taken_for_a_guideline_or_for_stopping(
     state.choose(policy="a")
     view, run = state.view, state.view.run
     assert_same_curves(run, downloaded(state, tmp_path))
-    assert captions.adoption(view, 3).startswith("March 2018: ")
+    assert captions.adoption(Moment(view, 3)).startswith("March 2018: ")
     assert captions.trials(run, 3) == "A trial of 900 patients reports in June 2018."
-    x, _ = charts.adoption(view, 3)["series"][1]["data"][-1]
+    x, _ = charts.adoption(Moment(view, 3))["series"][1]["data"][-1]
     assert x == 1000 * datetime(2018, 3, 1, tzinfo=UTC).timestamp()
 
-    lingering = np.flatnonzero(run.using[5] & (run.adopted_at > 5))[0]
-    assert captions.physician(run, 5, lingering).startswith("Not convinced. Using it out of habit.")
-    slow = np.flatnonzero(~run.using[:7].any(axis=0) & (run.adopted_at <= 6))[0]
-    assert "Habit keeps them from using it." in captions.physician(run, 6, slow)
-    dots = charts.network(run, picture(run), 6, 0)["series"]
+    lingering = np.flatnonzero(run.benefits[0].using[5] & (run.benefits[0].adopted_at > 5))[0]
+    assert physician.caption(Moment(view, 5, lingering)).startswith(
+        "Not convinced. Using it out of habit."
+    )
+    slow = np.flatnonzero(
+        ~run.benefits[0].using[:7].any(axis=0) & (run.benefits[0].adopted_at <= 6)
+    )[0]
+    assert "Habit keeps them from using it." in physician.caption(Moment(view, 6, slow))
+    dots = charts.network(Moment(view, 6), picture(run))["series"]
     who = {series["name"]: {dot[2] for dot in series["data"]} for series in dots}
-    assert slow in who["waiting"] and who["using"] == set(np.flatnonzero(run.using[6]))
+    assert slow in who["waiting"] and who["using"] == set(np.flatnonzero(run.benefits[0].using[6]))
 
 
 def test_sliders_have_their_settings_labels_and_bounds():
     view = DashboardState(SMALL.with_settings(CONTINUOUS)).view
-    found = {slider.label: slider.stops for slider in sliders(view)}
+    found = {slider.label: slider.stops for slider in first_sliders(view)}
     spread = "Heterogeneity (SD of prior means)"
     assert [*found] == ["Prior SD", spread, "Prior mean", "True effect"]
     assert found["Prior SD"][0] > 0 == found[spread][0]
@@ -224,12 +244,12 @@ def test_a_physician_who_hears_only_the_trial_holds_the_conjugate_posterior():
     state.publish(100)
     successes = 100 * state.view.run.findings[1][0].result
     exact = stats.beta(4 + successes, 116 - successes)
-    series = {s["name"]: s["data"] for s in charts.physician(state.view, 1, 0)["series"]}
+    series = {s["name"]: s["data"] for s in charts.physician(Moment(state.view, 1))["series"]}
     assert series["belief"][1][1] == pytest.approx(exact.mean())
     assert [y for x, y in series["band"] if x == 1] == pytest.approx(exact.ppf([0.95, 0.05]))
     density, effects = np.transpose(series["posterior"])
     assert density == pytest.approx(exact.pdf(effects), abs=0.02)
-    assert f"{exact.sf(0.55):.0%} sure it beats 0.55" in captions.physician(state.view.run, 1, 0)
+    assert f"{exact.sf(0.55):.0%} sure it beats 0.55" in physician.caption(Moment(state.view, 1))
 
 
 def test_the_ties_and_ids_that_are_drawn_are_the_models(study):
@@ -289,7 +309,7 @@ def test_an_uplift_is_solved_once_at_the_files_own_settings(kind, dose, monkeypa
     state.choose(policy="mild")
     runs = simulate(source.with_settings({"policies": policies[:1]})).runs
     solved = runs[f"policies.mild.{kind}.{dose}"].max()
-    monkeypatch.setattr("adoption_sim.app.state.solved_here", None)
+    monkeypatch.setattr("adoption_sim.app.view.solved_here", None)
     state.move("population.prior_mean", 0.2)
     assert not state.problem and solved > 0
     assert state.view.run.scenario.policies[0].actions[0].strength == pytest.approx(solved)
