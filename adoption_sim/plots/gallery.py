@@ -27,6 +27,7 @@ FIGURES = {
     "treated-share": "The share of each {period}'s patients who get the treatment.",
     "adoption": "The share of physicians who have ever been convinced.",
     "use": "The share of physicians who are using the treatment, which can fall.",
+    "consensus": "The share of replicates that end with every physician using the best option.",
     "final-treated-share": "The share of patients who get the treatment at the end.",
     "final-adoption": "How far adoption has gone by the end.",
     "time-to-half": "How long it takes for half of physicians to adopt.",
@@ -106,6 +107,8 @@ def _of_adoption(grid: Grid) -> Iterator[Exhibit]:
     if gap > 0.1 or "reversal" in result.summary or not grid.free_settings:
         yield Exhibit("use", partial(plot, measure="using"))
     if grid.free_settings:
+        if result.scenario.rivals:
+            yield Exhibit("consensus", *_heat_maps(grid, "consensus"))
         if patients.matter(grid) and grid.free_settings[1:]:
             yield Exhibit("final-treated-share", *_heat_maps(grid, "treated_share_end"))
         yield Exhibit("final-adoption", *_heat_maps(grid, "adopted_end"))

@@ -63,7 +63,7 @@ def plot_heat_map(
     labels.titles(
         ax, name, *(words.setting_label(key, grid.clock) if key else "" for key in (x, y))
     )
-    set_height(ax, 24 * min(len(values), 14))
+    set_height(ax, max(24 * min(len(values), 14), 100), shrink=not y)
     for axis, key in ((ax.xaxis, x), (ax.yaxis, y)):
         labels.name_ticks(axis, shown[key] if key else [])
     how = parts.means_note(grid, held | shown)

@@ -28,8 +28,8 @@ def test_rivals_lead_and_figures_of_the_first_treatment_name_it():
     sweep = {"rivals.low.launch": [2, 4]}
     result = small(**TRIED, policies=[policy("trial")], sweep=sweep)
     lead, *others = exhibits(result)
-    assert lead.name == "market-shares"
-    of_all = {"comparison", "benefit-by-setting"}
+    assert lead.name == "market-shares" and "consensus" in [exhibit.name for exhibit in others]
+    of_all = {"comparison", "benefit-by-setting", "consensus"}
     for exhibit in (exhibit for exhibit in others if exhibit.name not in of_all):
         assert "Alfa: " in text_of(exhibit.draw(result)), exhibit.name
 
