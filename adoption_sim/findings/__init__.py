@@ -52,7 +52,8 @@ def _of_policies(choice: Choice) -> Brief:
         ("Not adopted", adoption.reasons(grid)),
     )
     digests, settings = tables.of_policies(choice), settings_tables(grid.tables.scenario)
-    return Brief("Which policy?", _about(grid), answer, digests, cautions, settings, details)
+    title = "Which policy?"
+    return Brief(title, _about(grid), answer, digests, cautions, settings, details, "comparison")
 
 
 def _without_policies(grid: Grid) -> Brief:
@@ -74,7 +75,7 @@ def _without_policies(grid: Grid) -> Brief:
     if topic == "Reversal" or grid.harm(at).replicates.mean() > 0.5:
         found, figure = care + uptake, "treated-share"
     if rivals:
-        found, figure = rivals + care + uptake, ""
+        found, figure = rivals + care + uptake, "market-shares"
     digests, settings = tables.of_adoption(grid), settings_tables(grid.tables.scenario)
     title = "How physicians adopt a treatment"
     return Brief(title, _about(grid), found[:4], digests, [], settings, found[4:], figure)

@@ -125,6 +125,8 @@ def test_nothing_is_cut_off_or_too_small(opened, kind):
     links = tab.eval_on_selector_all("nav a", "links => links.map(link => link.hash)")
     assert links == tab.eval_on_selector_all("#answer ~ section", "all => all.map(s => '#' + s.id)")
     assert tab.locator("#answer table").count() == tab.locator("#answer img").count() == 1
+    if kind == "rivals":
+        assert tab.locator("#answer #figure-comparison").is_visible()
     if kind == "policies":
         assert tab.locator("#answer thead").is_visible()  # on paper it is still a table
 
