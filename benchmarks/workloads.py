@@ -110,6 +110,40 @@ FAR = {
     for rule in ("exceedance", "mean")
 }
 
+RIVALS = [
+    {"name": name, "effect": effect}
+    for name, effect in (("B", 0.72), ("C", 0.66), ("D", 0.75), ("E", 0.6))
+]
+_LEARNING: dict[str, dict[str, Any]] = {
+    "the defaults (exposure)": {},
+    "habit": {"decision.habit": 0.8},
+    "a harm": {"treatment.harm": {"rate": 0.03, "standard": 0.01, "weight": 4}},
+    "four rivals": {"rivals": RIVALS},
+    "four rivals, a harm and habit": {
+        "rivals": RIVALS,
+        "treatment.harm": {"rate": 0.03, "standard": 0.01, "weight": 4},
+        "decision.habit": 0.8,
+    },
+}
+BY_EXPOSURE = {
+    f"{name}, {rule} rule": settings | {"decision.rule": rule}
+    for name, settings in _LEARNING.items()
+    for rule in ("exceedance", "mean")
+}
+EVEN = {"low": 0, "high": 4}
+ZOLLMAN = {
+    f"Zollman, {kind}": {
+        "periods": 10_000,
+        "replicates": 1000,
+        "treatment": {"effect": 0.5, "standard": 0.25},
+        "rivals": [{"name": "worse", "effect": 0.499}],
+        "population": {"size": 10, "patients": 1000, "exposure": 0, "prior": {"alpha": EVEN, "beta": EVEN}},
+        "decision": {"rule": "mean", "threshold": 0},
+        "network": {"kind": kind, "weight": 1} | ({"degree": 2} if kind == "ring" else {}),
+    }
+    for kind in ("ring", "complete")
+}
+
 ACTIONS: list[dict[str, Any]] = [
     {"kind": "trial", "patients": 200},
     {"kind": "detailing", "patients": 2, "claim": 0.7, "reach": 0.3, "target": "sceptics"},
