@@ -137,7 +137,12 @@ ZOLLMAN = {
         "replicates": 1000,
         "treatment": {"effect": 0.5, "standard": 0.25},
         "rivals": [{"name": "worse", "effect": 0.499}],
-        "population": {"size": 10, "patients": 1000, "exposure": 0, "prior": {"alpha": EVEN, "beta": EVEN}},
+        "population": {
+            "size": 10,
+            "patients": 1000,
+            "exposure": 0,
+            "prior": {"alpha": EVEN, "beta": EVEN},
+        },
         "decision": {"rule": "mean", "threshold": 0},
         "network": {"kind": kind, "weight": 1} | ({"degree": 2} if kind == "ring" else {}),
     }

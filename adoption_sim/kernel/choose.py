@@ -30,11 +30,8 @@ def compare_with_best(tile: Tile) -> None:
         for i in each(0, tile.size):
             own.choice[i], own.best_score[i] = -1.0, -np.inf
     for i in each(0, tile.size):
-        by_choice, by_order = margin[i], MANDATED * mandate[i]
-        score = by_order if by_order > 0 else by_choice
-        best, choice = own.best_score[i], own.choice[i]
-        passes = score >= best - TIE if use.using[i] > 0 else score > best + TIE
-        wins = passes & (convinced[i] + mandate[i] > 0)
+        score, best, choice = margin[i] + MANDATED * mandate[i], own.best_score[i], own.choice[i]
+        wins = (score + 2 * TIE * use.using[i] > best + TIE) & (convinced[i] + mandate[i] > 0)
         # Adding zero makes these plain stores: masked ones are slow on some processors.
         own.best_score[i] = (score if wins else best) + 0.0
         own.choice[i] = (float(number) if wins else choice) + 0.0

@@ -7,7 +7,8 @@ import numpy as np
 from adoption_sim.kernel import formulas
 from adoption_sim.kernel.numerics.beta_tail import UNSURE, beta_tail, ndtri, screen
 from adoption_sim.kernel.numerics.jit import each, flag, inlined
-from adoption_sim.kernel.state import BeliefColumns, Tile, UseColumns
+from adoption_sim.kernel.numerics.pointers import columns
+from adoption_sim.kernel.state import BeliefColumns, ScreenColumns, Tile, UseColumns
 
 
 @inlined
@@ -39,18 +40,38 @@ def by_beta_exceedance(tile: Tile) -> None:
     """A cheap screen settles nearly every belief, and SciPy's exact tail settles the rest."""
     _set_bars(tile)
     b, verdicts, conformity = tile.belief, tile.scratch.verdict, tile.settings.conformity
-    unsure = 0
+    q, unsure = columns(ScreenColumns, tile.state.screen, 0), 0
     for i in each(0, tile.size):
-        alpha, beta = _shapes(b, i)
-        verdict = screen(alpha, beta, threshold_of(tile.use, conformity, i), b.last_bar_score[i])
-        verdicts[i] = verdict
+        q.alpha[i], q.beta[i] = _shapes(b, i)
+    for i in each(0, tile.size):
+        threshold = threshold_of(tile.use, conformity, i)
+        q.threshold[i], q.beyond[i], q.score[i] = threshold, 1 - threshold, b.last_bar_score[i]
+    for i in each(0, tile.size):
+        q.verdict[i] = screen(
+            q.alpha[i], q.beta[i], q.threshold[i], q.beyond[i], q.score[i], np.float32
+        )
+    for i in each(0, tile.size):
+        verdicts[i] = verdict = q.verdict[i]
         unsure += verdict == UNSURE
-    if unsure:
-        for i in each(0, tile.size):
-            if verdicts[i] == UNSURE:
-                bar = b.last_bar[i]
-                verdicts[i] = flag(_exact_tail(tile, i) > bar if 0 <= bar < 1 else bar < 0)
+    for i in each(0, tile.size if unsure else 0):
+        if verdicts[i] == UNSURE:
+            verdicts[i] = _settle(tile, i)
     _accept_verdicts(tile)
+
+
+@inlined
+def _settle(tile: Tile, i: int) -> float:
+    b, threshold = tile.belief, threshold_of(tile.use, tile.settings.conformity, i)
+    (alpha, beta), bar = _shapes(b, i), b.last_bar[i]
+    verdict = screen(alpha, beta, threshold, 1 - threshold, b.last_bar_score[i], np.float64)
+    if verdict != UNSURE or not 0 <= bar < 1:
+        return verdict if verdict != UNSURE else flag(bar < 0)
+    if alpha != b.last_alpha[i] or beta != b.last_beta[i] or threshold != b.last_threshold[i]:
+        b.last_alpha[i], b.last_beta[i], b.last_threshold[i] = alpha, beta, threshold
+        b.last_exceedance[i] = beta_tail(alpha, beta, threshold)
+        if math.isnan(b.last_exceedance[i]):
+            tile.features.failed = True
+    return flag(b.last_exceedance[i] > bar)
 
 
 @inlined
@@ -105,18 +126,6 @@ def _prior_exceedance(tile: Tile, i: int) -> float:
             tail = 0.5 * math.erfc(score)
         b.last_prior_threshold[i], b.last_prior_exceedance[i] = threshold, tail
     return b.last_prior_exceedance[i]
-
-
-@inlined
-def _exact_tail(tile: Tile, i: int) -> float:
-    b, threshold = tile.belief, threshold_of(tile.use, tile.settings.conformity, i)
-    alpha, beta = _shapes(b, i)
-    if alpha != b.last_alpha[i] or beta != b.last_beta[i] or threshold != b.last_threshold[i]:
-        b.last_alpha[i], b.last_beta[i], b.last_threshold[i] = alpha, beta, threshold
-        b.last_exceedance[i] = beta_tail(alpha, beta, threshold)
-        if math.isnan(b.last_exceedance[i]):
-            tile.features.failed = True
-    return b.last_exceedance[i]
 
 
 @inlined

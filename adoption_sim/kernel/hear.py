@@ -6,9 +6,9 @@ costs one subtraction. Small enough counts travel packed in one integer, with th
 
 import numpy as np
 
-from adoption_sim.kernel.numerics.jit import compiled, each, inlined
+from adoption_sim.kernel.numerics.jit import as_float, compiled, each, inlined
 from adoption_sim.kernel.observe import first_hand
-from adoption_sim.kernel.state import Tile
+from adoption_sim.kernel.state import TILE, Tile
 
 U = np.uint64
 FIELD = 1 << 24  # for patients, and for successes; users take the 16 bits that are left
@@ -50,15 +50,16 @@ def hear_colleagues(tile: Tile) -> None:
     first_run, colleagues = ties.first_run[tile.start :], ties.colleagues[tile.start :]
     runs, conforms = ties.runs, tile.settings.conformity != 0
     if tile.features.packed:
-        words = told[0].view(U)
+        heard = tile.state.heard
+        _add_up_runs(tile, heard[: TILE + 1], heard[TILE + 1 :])
         for i in each(0, tile.size):
-            word = U(0)
-            for run in each(first_run[i], first_run[i + U(1)]):
-                word += words[runs[run, 1]] - words[runs[run, 0]]
-            belief.colleagues_count[i] = np.int32(word & U(FIELD - 1))
-            belief.colleagues_total[i] = np.int32(word >> U(24) & U(FIELD - 1))
-            if conforms:
-                using[i] = np.int32(word >> U(48)) / max(colleagues[i], 1)
+            word = heard[i + U(1)] - heard[i]
+            belief.colleagues_count[i] = as_float(np.int64(word & U(FIELD - 1)))
+            belief.colleagues_total[i] = as_float(np.int64(word >> U(24) & U(FIELD - 1)))
+        for i in each(0, tile.size if conforms else 0):
+            using[i] = as_float(np.int64((heard[i + U(1)] - heard[i]) >> U(48))) / max(
+                colleagues[i], 1
+            )
         return
     for i in each(0, tile.size):
         count = total = users = 0.0
@@ -71,6 +72,27 @@ def hear_colleagues(tile: Tile) -> None:
         belief.colleagues_count[i], belief.colleagues_total[i] = count, total
         if conforms:
             using[i] = users / max(colleagues[i], 1)
+
+
+@inlined
+def _add_up_runs(tile: Tile, before: np.ndarray, after_run: np.ndarray) -> None:
+    """The running total of what is heard, `before` each physician and after the last.
+
+    One loop takes many physicians' runs, since a loop for each would often be mispredicted.
+    """
+    ties, words = tile.state.ties, tile.state.told[0].view(U)
+    first_run = ties.first_run[tile.start :]
+    word, i, done = U(0), U(0), first_run[0]
+    while i <= tile.size:
+        count = min(first_run[tile.size] - done, len(after_run) - 1)
+        runs, after_run[0] = ties.runs[done:], word
+        for run in each(0, count):
+            word += words[runs[run, 1]] - words[runs[run, 0]]
+            after_run[run + U(1)] = word
+        while i <= tile.size and first_run[i] <= done + count:
+            before[i] = after_run[U(first_run[i] - done)]
+            i += U(1)
+        done += count
 
 
 @compiled

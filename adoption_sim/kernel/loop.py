@@ -6,6 +6,7 @@ compiles only what it uses, and a feature that it lacks costs it nothing.
 
 from collections.abc import Callable, Iterable
 from functools import cache, partial
+from operator import itemgetter
 from typing import Any
 
 import numba
@@ -15,7 +16,7 @@ from adoption_sim.kernel import hear, record
 from adoption_sim.kernel.numerics.graphs import no_ties
 from adoption_sim.kernel.numerics.jit import cached, compiled
 from adoption_sim.kernel.numerics.pointers import ROOM, call, columns, pointer_to
-from adoption_sim.kernel.period import NOT_FOR_HARMS, NOT_IN_PERIOD_0, PERIOD
+from adoption_sim.kernel.period import AFTER_ALL, NOT_FOR_HARMS, NOT_IN_PERIOD_0, PERIOD
 from adoption_sim.kernel.state import (
     FEATURES,
     TILE,
@@ -47,16 +48,20 @@ def program(steps: Iterable[str], estimands: np.ndarray) -> np.ndarray:
     def holds(features: Any, condition: str) -> bool:
         return features[condition.removeprefix("not ")] != condition.startswith("not ")
 
+    # Between two of AFTER_ALL a treatment takes all its turns at once, while it is in the cache.
+    turns, stage = [], 0
+    for step in steps:
+        for function, conditions in PERIOD[step].items():
+            its = [
+                (estimand, features["treatment"])
+                for estimand, features in enumerate(estimands)
+                if all(holds(features, condition) for condition in conditions)
+                and not (features["harm"] and step in NOT_FOR_HARMS)
+            ]
+            stage += bool(its) and function in AFTER_ALL
+            turns += [((stage, t), calling(function, e, step in NOT_IN_PERIOD_0)) for e, t in its]
     return np.concatenate(
-        [np.zeros(0, CALL)]
-        + [
-            calling(function, estimand, step in NOT_IN_PERIOD_0)
-            for step in steps
-            for function, conditions in PERIOD[step].items()
-            for estimand, features in enumerate(estimands)
-            if all(holds(features, condition) for condition in conditions)
-            and not (features["harm"] and step in NOT_FOR_HARMS)
-        ]
+        [np.zeros(0, CALL), *(call for _, call in sorted(turns, key=itemgetter(0)))]
     )
 
 

@@ -1,7 +1,7 @@
 """A period, step by step, in the words of docs/model.md. Both engines follow this table.
 
 Each function takes some physicians and one estimand. It runs for every estimand that has the
-features named beside it, in turn, before the next function starts. The engine sets the levers
+features named beside it. The engine sets the levers
 before `act`, and adds what registries report to what is heard.
 """
 
@@ -64,3 +64,10 @@ PERIOD = {
 }
 NOT_IN_PERIOD_0 = ("treat", "observe", "hear")  # it has no patients
 NOT_FOR_HARMS = ("act", "treat", "decide", "choose")  # these are done once for each treatment
+# These share the physician's columns, so each waits until every treatment has got that far.
+AFTER_ALL = {
+    choose.compare_with_best,
+    choose.take_best,
+    treat.try_on_untreated,
+    treat.treat_the_rest,
+}

@@ -114,6 +114,17 @@ class ScratchColumns(NamedTuple):
     partial_squares: Column
 
 
+class ScreenColumns(NamedTuple):
+    """The same in single precision, for the screen of numerics/beta_tail.py."""
+
+    alpha: Column
+    beta: Column
+    threshold: Column
+    beyond: Column
+    score: Column
+    verdict: Column
+
+
 def _record(kind: str, *names: str) -> list[tuple[str, str]]:
     return [(name, kind) for name in names]
 
@@ -179,7 +190,9 @@ class State(NamedTuple):
     ties: Ties
     told: np.ndarray  # [(count, total, users), physician]: running totals; see hear.py
     records: Records
-    scratch: np.ndarray  # [ScratchColumns, TILE]. Each thread has its own of these two.
+    scratch: np.ndarray  # [ScratchColumns, TILE]. Each thread has its own of these four.
+    screen: np.ndarray  # [ScreenColumns, TILE]
+    heard: np.ndarray  # see hear.py
     bookmarks: np.ndarray
 
 
@@ -201,7 +214,12 @@ class Tile(NamedTuple):
 
 
 def workspace() -> dict[str, Any]:
-    return {"scratch": _block(ScratchColumns, TILE), "bookmarks": blank_bookmarks(2)}
+    return {
+        "scratch": _block(ScratchColumns, TILE),
+        "screen": np.zeros((len(ScreenColumns._fields), TILE), np.float32),
+        "heard": np.zeros(8 * TILE + 1, np.uint64),
+        "bookmarks": blank_bookmarks(2),
+    }
 
 
 def blank_state(
@@ -241,6 +259,8 @@ def blank_state(
         told=np.zeros((3, keys.size + replicates if network else 0)),
         records=records,
         scratch=np.zeros((0, 0)),
+        screen=np.zeros((0, 0), np.float32),
+        heard=np.zeros(0, np.uint64),
         bookmarks=blank_bookmarks(0),
     )
 

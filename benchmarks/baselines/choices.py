@@ -15,7 +15,9 @@ from benchmarks.baselines.with_numba import betainc, binomial, random
 @cache
 def compiled(by_mean: bool, has_habit: bool, has_harm: bool) -> Any:
     @numba.njit(parallel=True, error_model="numpy")
-    def loop(priors: Any, effects: Any, launches: Any, periods: int, numbers: Any, harm: Any) -> Any:
+    def loop(
+        priors: Any, effects: Any, launches: Any, periods: int, numbers: Any, harm: Any
+    ) -> Any:
         """Each physician learns by use and exposure, through all the periods."""
         patients, seen, threshold, confidence, habit = numbers
         rate, usual, weight, firmness = harm  # of the first treatment
@@ -72,7 +74,9 @@ def market(cell: Scenario, rng: np.random.Generator) -> np.ndarray:
 
 
 @numba.njit(nogil=True, error_model="numpy")
-def _communities(priors: Any, effects: Any, hears: Any, patients: int, rounds: int, rng: Any) -> Any:
+def _communities(
+    priors: Any, effects: Any, hears: Any, patients: int, rounds: int, rng: Any
+) -> Any:
     """With a Generator, whose binomial is far faster for large n than Numba's default one."""
     runs, size = priors.shape[:2]
     using, choice, won = np.zeros(rounds + 1), np.zeros(size, np.int64), np.zeros(size)

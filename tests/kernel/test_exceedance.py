@@ -1,4 +1,3 @@
-import numba
 import numpy as np
 import pytest
 from scipy import special
@@ -7,7 +6,11 @@ from adoption_sim import Belief, InputError, Scenario
 from adoption_sim.engine.batch import Batch
 from adoption_sim.kernel.numerics.beta_tail import UNSURE, screen
 
-screen = numba.njit(screen)
+
+@pytest.fixture(params=[np.float32, np.float64])
+def screened(request):
+    real = request.param
+    return lambda a, b, bar, z: screen(real(a), real(b), real(bar), real(1 - bar), real(z), real)
 
 
 def decisions(a, b, threshold, confidence):
@@ -48,21 +51,18 @@ def test_decisions_equal_scipys_near_the_bar():
     assert_as_scipy(a, b, threshold, confidence)
 
 
-def test_the_screen_never_calls_the_exact_quantile():
+def test_the_screen_never_calls_the_exact_quantile(screened):
     """The tail falls as the threshold rises, so this makes it safe at every other threshold."""
-    shapes = np.concatenate([np.geomspace(0.5, 40, 36), np.geomspace(50, 1e7, 14)])
+    shapes = np.concatenate([np.geomspace(0.5, 40, 36), np.geomspace(50, 1e10, 14)])
     a, b, z = (grid.ravel() for grid in np.meshgrid(shapes, shapes, np.linspace(-6.19, 6.19, 61)))
     quantiles = special.betaincinv(a, b, special.ndtr(-z))
-    assert {screen(*case) for case in zip(a, b, quantiles, z, strict=True)} == {UNSURE}
+    assert {screened(*case) for case in zip(a, b, quantiles, z, strict=True)} == {UNSURE}
 
 
-def test_the_screen_settles_a_belief_a_hundredth_of_an_sd_from_the_bar():
+def test_the_screen_settles_a_belief_a_hundredth_of_an_sd_from_the_bar(screened):
     edge, sd = special.betaincinv(120, 80, 0.1), Belief.from_beta(120, 80).sd
     z = special.ndtri(0.9)
-    assert (screen(120.0, 80.0, edge - sd / 100, z), screen(120.0, 80.0, edge + sd / 100, z)) == (
-        1,
-        0,
-    )
+    assert [screened(120, 80, edge + side * sd / 100, z) for side in (-1, 1)] == [1, 0]
 
 
 def test_thresholds_past_the_range_convince_everyone_or_no_one():

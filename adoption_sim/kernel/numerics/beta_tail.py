@@ -11,7 +11,6 @@ from scipy.special import cython_special
 from adoption_sim.kernel.numerics.jit import inlined
 
 UNSURE = 2.0
-NINTH = np.float32(1 / 9)
 
 
 def _from_scipy(name: str, arguments: int) -> Any:
@@ -43,25 +42,29 @@ def beta_tail(a: float, b: float, threshold: float) -> float:
 
 
 @inlined
-def screen(a: float, b: float, threshold: float, z: float) -> float:
+def screen(a: Any, b: Any, threshold: Any, beyond: Any, z: Any, real: Any) -> Any:
     """1 or 0 if P(Beta(a, b) > threshold) is safely above or below Φ(z), or else UNSURE.
+
+    `beyond` is 1 − threshold. All are of the type `real`: single precision is twice as fast, and
+    double is less often unsure.
 
     Paulson's cube-root approximation gives the Beta's quantile, as odds, with a relative error
     well inside `margin` once both shapes reach `least`; tests check that densely against SciPy.
     A smaller shape is raised to `least`, which can only move the tail one way, so one of the two
     answers still holds.
     """
-    least = 0.6 + 0.5 * z * z
+    one, square = real(1), z * z
+    least = real(0.6) + real(0.5) * square
     big_a, big_b = max(a, least), max(b, least)
-    # Single precision is several times faster, and its error is far inside the margin.
-    va, vb = np.float64(NINTH / np.float32(big_a)), np.float64(NINTH / np.float32(big_b))
-    ma, mb = 1 - va, 1 - vb
-    spread = np.float64(np.sqrt(np.float32(va * mb * mb + vb * ma * ma - z * z * va * vb)))
-    top, bottom = ma * mb - z * spread, mb * mb - z * z * vb
-    quantile = top * top * top * big_a * (1 - threshold)
+    va, vb = real(1 / 9) / big_a, real(1 / 9) / big_b
+    ma, mb = one - va, one - vb
+    spread = np.sqrt(va * mb * mb + vb * ma * ma - square * va * vb)
+    top, bottom = ma * mb - z * spread, mb * mb - square * vb
+    quantile = top * top * top * big_a * beyond
     asked = bottom * bottom * bottom * big_b * threshold
-    margin = 1 + spread * ((va + vb) * (1 + 1.2 * abs(z) * z * z) + 1e-4) + 1e-13
-    usable = abs(z) < 6.2
+    rounding = real(1 + 200 * np.finfo(real).eps)
+    margin = rounding + spread * ((va + vb) * (one + real(1.2) * abs(z) * square) + real(1e-4))
+    usable = (abs(z) < real(6.2)) & (a + b < real(1e25))
     above = usable & (a >= least) & (quantile > asked * margin)
     under = usable & (b >= least) & (quantile * margin < asked)
-    return 1.0 if above else 0.0 if under else UNSURE
+    return one if above else real(0) if under else real(UNSURE)

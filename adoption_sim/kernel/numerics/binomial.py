@@ -9,8 +9,9 @@ import math
 from typing import Any
 
 import numpy as np
+from numba.np.unsafe.ndarray import to_fixed_tuple
 
-from adoption_sim.kernel.numerics.jit import as_float, compiled, each, inlined
+from adoption_sim.kernel.numerics.jit import as_float, as_int, compiled, each, inlined
 from adoption_sim.kernel.numerics.random import mix
 
 ROWS, MARKS = 1024, 256
@@ -26,7 +27,8 @@ BOOKMARKS = np.dtype(
         ("misses", "i8"),
         ("last", "f8"),
         # Where the walk stands at each 1/MARKS of probability.
-        ("k", "i4", MARKS),  # the draw, or its complement where the walk may have to go on
+        ("k", "i4", max(MARKS, MOST_DRAWS)),  # the draw, or ~draw where the walk may go on
+        ("unsettled", "u1", MOST_DRAWS),
         ("mass", "f8", max(MARKS, MOST_DRAWS)),
         ("below", "f8", max(MARKS, MOST_DRAWS)),
     ]
@@ -105,18 +107,12 @@ def _walk_once(size: int, n: float, p: float, us: Any, out: Any, edges: np.ndarr
     for k in range(STRIDE):
         edges[int(n) + k] = 2.0
     for k in range(0, max(int(n), 1), STRIDE):
-        a, b, c, d, e, f = (
-            edges[k],
-            edges[k + 1],
-            edges[k + 2],
-            edges[k + 3],
-            edges[k + 4],
-            edges[k + 5],
-        )
+        some = to_fixed_tuple(edges[k : k + STRIDE], STRIDE)  # which stays in registers
         for i in each(0, size):
-            u = us[i]
-            passed = as_float(int(u > a) + (u > b) + (u > c) + (u > d) + (u > e) + (u > f))
-            out[i] = out[i] + passed if k else passed
+            passed = 0
+            for step in range(STRIDE):
+                passed += us[i] > some[step]
+            out[i] = out[i] + as_float(passed) if k else as_float(passed)
 
 
 @compiled
@@ -164,32 +160,71 @@ def _differ(size: int, values: Any) -> bool:
     return differences != 0
 
 
+@inlined
+def _all_or_none(size: int, ns: Any) -> tuple[float, int, int]:
+    """The largest n, how many are 0, and how many are neither."""
+    bits = np.int64(0)  # a whole number's are in its order, and integers vectorise
+    for i in each(0, size):
+        bits = max(bits, np.float64(ns[i]).view(np.int64))
+    most, none, full = np.int64(bits).view(np.float64), 0, 0
+    for i in each(0, size):
+        none, full = none + (ns[i] == 0), full + (ns[i] == most)
+    return most, none, max(size - none - full, 0)  # type: ignore[return-value]
+
+
+@compiled
+def _look_up(
+    size: int, ns: Any, ps: Any, us: Any, out: Any, table: Any, first: int, own: bool
+) -> None:
+    """Where each has their `own` chance, each physician has a row; otherwise each caseload has.
+
+    The first pass has no branch to guess wrongly. It lists those whom a bookmark does not settle.
+    """
+    places, unsettled, count = table[ROWS].k, table[ROWS].unsettled, np.uint64(0)
+    for i in each(0, size):
+        row = (first + (np.int64(i) if own else as_int(ns[i]))) & (ROWS - 1)
+        places[i] = row * MARKS + (np.int32(us[i] * MARKS) & (MARKS - 1))
+    for i in each(0, size):
+        place = np.uint32(places[i])
+        row = table[place // np.uint32(MARKS)]
+        out[i] = k = row.k[place % np.uint32(MARKS)]
+        unsettled[count] = i
+        count += np.uint64((row.n != ns[i]) | (row.p != ps[i]) | (k < 0))
+    for turn in each(0, count):
+        i = np.uint32(unsettled[turn])
+        n, p, u, place = ns[i], ps[i], us[i], np.uint32(places[i])
+        row, mark = table[place // np.uint32(MARKS)], place % np.uint32(MARKS)
+        if row.n != n or row.p != p:
+            out[i] = _missed(row, u, n, p)
+            continue
+        k, mass, below = float(max(row.k[mark], ~row.k[mark])), row.mass[mark], row.below[mark]
+        further = _next(mass, n, p / (1 - p), k)
+        if u > below + further:
+            out[i] = _walk(u, n, p, k, mass, below, row.last)[0]
+        else:  # as it nearly always is, one step is enough
+            out[i] = k + ((u > below) & (k < row.last))
+
+
 @compiled
 def draw_binomials(
     size: int, ns: Any, ps: Any, us: Any, out: Any, table: np.ndarray, first: int
 ) -> None:
     """out ~ Binomial(ns, ps), from the uniforms `us`, for the physicians from number `first` on."""
-    n, p = ns[0], ps[0]
-    other_n, other_p, long = _differ(size, ns), _differ(size, ps), int(not _is_short(n, p))
-    if other_p:
+    if _differ(size, ps):
+        long = 0
         for i in each(0, size):
             long += not _is_short(ns[i], ps[i])
-    if not (long or other_n or other_p):
-        _walk_once(size, n, p, us, out, table[ROWS].below)
-    elif other_p and not long:
-        _walk_abreast(size, ns, ps, us, out, table[ROWS])
-    else:
+        if long:
+            _look_up(size, ns, ps, us, out, table, first, True)
+        else:
+            _walk_abreast(size, ns, ps, us, out, table[ROWS])
+        return
+    p, (n, none, between) = ps[0], _all_or_none(size, ns) if _differ(size, ns) else (ns[0], 0, 0)
+    if between or not _is_short(n, p):
         # Replicates that take turns may each have their own chance, so each starts somewhere else.
         start = np.int64(mix(np.float64(p).view(np.uint64)) >> np.uint64(32))
-        for i in each(0, size):
-            n, p, u = ns[i], ps[i], us[i]
-            # Where chances differ, each physician has a row; otherwise each caseload has.
-            row = table[(first + int(i) if other_p else start + int(n)) & (ROWS - 1)]
-            mark = int(u * MARKS) & (MARKS - 1)
-            k = row.k[mark]
-            if row.n != n or row.p != p:
-                out[i] = _missed(row, u, n, p)
-            elif k >= 0:
-                out[i] = k
-            else:
-                out[i] = _walk(u, n, p, float(~k), row.mass[mark], row.below[mark], row.last)[0]
+        _look_up(size, ns, ps, us, out, table, start, False)
+    else:
+        _walk_once(size, n, p, us, out, table[ROWS].below)
+        for i in each(0, size if none else 0):
+            out[i] = min(out[i], ns[i])
