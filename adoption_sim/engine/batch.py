@@ -189,4 +189,4 @@ def _set_truth(cohort: Cohort, course: Any) -> None:
     cohort.setting("standard")[...] = standard = course.standard[:, now]
     if cohort.features["binary"]:
         cohort.setting("outcome_sd")[...] = np.sqrt(standard * (1 - standard))
-    cohort.effect, cohort.response = course.effect[:, now], course.response[:, now]
+    cohort.effect[...], cohort.response = course.effect[:, now], course.response[:, now]

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -65,7 +66,7 @@ class Truth(Course):
         """For each treated patient, over standard care."""
         return self.harm.response - self.harm.standard if self.harm else 0.0
 
-    @property
+    @cached_property
     def advantage(self) -> np.ndarray:
         """The same in successes, less the harms at their weight."""
         extra = self.response - self.standard
@@ -79,7 +80,7 @@ def truth(
     treatment, periods = scenario.treatments[number], np.arange(scenario.periods + 1)
     harm, everywhere = treatment.harm, np.ones((1, len(periods)))
     values: dict[str, Any] = {
-        "treatment.effect": drawn[:, None],
+        "treatment.effect": drawn[: 1 if np.all(drawn == drawn[0]) else None, None],
         "treatment.standard": scenario.treatment.standard,
         "treatment.adherence": treatment.adherence,
         "economics.treatment_cost": treatment.treatment_cost,

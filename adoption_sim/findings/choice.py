@@ -1,38 +1,19 @@
 """The choice of policy in the cell that the findings describe."""
 
-import numpy as np
-import pandas as pd
-
 from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.findings.ledger import Ledger, unit_of
-from adoption_sim.results.choice import Ranking
+from adoption_sim.results.choice import Ranking, criterion
 from adoption_sim.scenario import NO_POLICY
-
-CRITERIA = ["net_benefit", "extra_net_successes", "extra_successes"]  # the first that applies
-
-
-def worths(comparison: pd.DataFrame) -> pd.Series:
-    """Each row's gain by its own cell's criterion, which can differ between cells."""
-    return comparison.filter(CRITERIA).bfill(axis=1).iloc[:, 0]
-
-
-class NetRanking(Ranking):
-    """With a harm and no money, a lead is in successes net of harms, as the ranks are."""
-
-    def _leads(self, runs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
-        if "extra_net_successes" in runs:
-            runs = runs.assign(extra_successes=worths(runs))
-        return super()._leads(runs)
 
 
 class Choice:
     def __init__(self, grid: Grid) -> None:
-        self.grid, self.ranking = grid, NetRanking(grid.tables)
+        self.grid, self.ranking = grid, Ranking(grid.tables)
         self.at, self.cell = grid.held("policy"), grid.cell()
         table = rows(grid.tables.comparison, self.at)
         self.place = table.index[0] // len(table)  # among the cells
         self.table = table.set_index("policy")
-        self.measure = table.filter(CRITERIA).dropna(axis=1).columns[0]
+        self.measure = criterion(table)
         self.ranked = self.table.sort_values(["rank", self.measure], ascending=[True, False])
         self.contenders = self.ranking.contenders(self.place)
         self.leader = self.contenders[0]

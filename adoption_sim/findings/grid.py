@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from datetime import date
 from typing import Any, TypeVar
 
 import numpy as np
@@ -14,10 +13,8 @@ from adoption_sim.results.harm import Harm, harm
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.design import EFFECT, ENSEMBLE
-from adoption_sim.scenario.keys import canonical
+from adoption_sim.scenario.own import own_place
 from adoption_sim.scenario.sweep import label
-from adoption_sim.settings.fields import mean_of
-from adoption_sim.settings.sections import Group
 
 Where = Mapping[str, Any] | None
 T = TypeVar("T")
@@ -56,23 +53,11 @@ class Grid:
         raise InputError(f"where: {key} = {wanted} was not run. Choose from: {run}.")
 
     def _reference(self, key: str) -> Any:
-        """The scenario's own value, or the nearest that was run, or else the middle one."""
-        levels, scenario = self.levels[key], self.tables.scenario
         if key == "policy":
-            return levels[0]
-        own = own_value(scenario, key)
-        if same := [level for level in levels if level in (label(own), str(label(own)))]:
-            return same[0]
-        places = {}
-        for level, given in zip(self.order[key], scenario.sweep[key], strict=False):
-            if scenario.calendar and isinstance(given, date):
-                given = scenario.calendar.period_of(given)
-            if level in levels and isinstance(given, int | float):
-                places[level] = given
-        if not places or not isinstance(own := mean_of(own), int | float):
-            return levels[(len(levels) - 1) // 2]
-        own = min(own, max(places.values()))  # so that the largest is nearest to infinity
-        return min(places, key=lambda level: (abs(places[level] - own), places[level]))
+            return self.levels[key][0]
+        allowed = set(self.levels[key])
+        places = [place for place, level in enumerate(self.order[key]) if level in allowed]
+        return self.order[key][own_place(self.tables.scenario, key, places)]
 
     def numeric(self, key: str) -> bool:
         return not isinstance(self.order[key][0], str | bool)
@@ -181,24 +166,6 @@ class Grid:
         if "periods" in self.order:
             end = f"the last {self.clock.unit}"
         return f"Across the {len(shares):,} cells of the sweep, the share of {whom} {end} {reach}."
-
-
-def own_value(scenario: Scenario, key: str) -> Any:
-    """What a dotted key is apart from any sweep: as stated, or by default, or else None."""
-    node: Any = scenario
-    parts = canonical(scenario.stated(), key).split(".")
-    for place, part in enumerate(parts):
-        if isinstance(node, Mapping):
-            return node.get(".".join(parts[place:]))
-        if isinstance(node, tuple):
-            node = node[int(part)] if part.isdecimal() and int(part) < len(node) else None
-        elif isinstance(node, int | float):
-            node = {"mean": node, "sd": 0}.get(part)
-        elif isinstance(node, Group) and getattr(node, part, None) is None:
-            node = getattr(scenario.population, part, getattr(scenario.decision, part, None))
-        else:
-            node = getattr(node, part, None)
-    return node
 
 
 def rows(table: pd.DataFrame, at: Mapping[str, Any]) -> pd.DataFrame:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 
 from adoption_sim.findings import market, words
-from adoption_sim.findings.choice import Choice, worths
+from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.grid import rows
 from adoption_sim.findings.patients import doubtful_rows, when_harmful
 from adoption_sim.findings.words import listed, number, percent, quoted
-from adoption_sim.results.choice import criterion
+from adoption_sim.results.choice import criterion, worths
 from adoption_sim.results.harm import harmed, treated_at_end
 from adoption_sim.scenario import NO_POLICY
 

@@ -7,11 +7,11 @@ import pandas as pd
 
 from adoption_sim.findings import market, patients, words
 from adoption_sim.findings.brief import Digest, digest
-from adoption_sim.findings.choice import Choice, worths
+from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.grid import Grid, rows, spaced
 from adoption_sim.findings.ledger import Ledger, in_column, places_for
 from adoption_sim.findings.words import number, percent
-from adoption_sim.results.choice import margin
+from adoption_sim.results.choice import margin, worths
 from adoption_sim.results.harm import treated_at_end
 
 FIRST_ROWS, MOST_ROWS, DATES_SHOWN = 16, 60, 7

@@ -1,5 +1,6 @@
 """Which policy is best in each cell, and which others cannot be told from it."""
 
+from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -8,15 +9,17 @@ from scipy import special
 
 from adoption_sim.results.tables import Tables
 
+CRITERIA = ["net_benefit", "extra_net_successes", "extra_successes"]  # the first that applies
+
 
 def criterion(comparison: pd.DataFrame) -> str:
     """The column by which these policies are judged."""
-    return "net_benefit" if comparison["net_benefit"].notna().all() else "extra_successes"
+    return comparison.filter(CRITERIA).dropna(axis=1).columns[0]
 
 
-def mean_by_policy(runs: pd.DataFrame) -> pd.Series:
-    """Each policy's mean gain over no policy in these runs, by that criterion."""
-    return runs.groupby("policy")[criterion(runs)].mean()
+def worths(comparison: pd.DataFrame) -> pd.Series:
+    """Each row's gain by its own cell's criterion, which can differ between cells."""
+    return reduce(pd.Series.fillna, (comparison[name] for name in comparison.filter(CRITERIA)))
 
 
 def margin(standard_error: Any, replicates: Any) -> Any:
@@ -41,7 +44,7 @@ class Ranking:
 
     def _leads(self, runs: pd.DataFrame) -> tuple[np.ndarray, np.ndarray]:
         """From differences within each replicate, which cancel the luck that policies share."""
-        values = runs["net_benefit"].fillna(runs["extra_successes"]).to_numpy()
+        values = worths(runs).to_numpy()
         replicate = runs["replicate"].to_numpy()
         starts = np.flatnonzero(replicate == 0)
         counts = np.diff(starts, append=len(runs))

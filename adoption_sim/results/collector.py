@@ -14,6 +14,7 @@ from adoption_sim.results.curves import Curves
 from adoption_sim.results.store import Store
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.design import Design, Extent
+from adoption_sim.scenario.own import own_cell
 
 WITH_ERRORS = ("adopted_end", "using_end", "restricted_mean_time", "successes", "consensus")
 
@@ -26,7 +27,7 @@ class Collector:
         self.policies = design.policies
         # With one replicate a band is the curve itself, and a vast sweep cannot spare the room.
         self.banded = any(block.first.replicates > 1 for block in design.blocks)
-        self.traced = (len(design.table) - 1) // 2 if "beliefs" in wanted else -1
+        self.traced = own_cell(design.scenario) if "beliefs" in wanted else -1
         rows = np.zeros((len(Extent._fields), len(design.table), len(self.policies)), np.int64)
         beliefs = np.zeros_like(rows[0])
         for block in design.blocks:

@@ -40,6 +40,7 @@ def harm(design: Design[Scenario], cell: int, policy: str, effects: np.ndarray) 
             standard = truth.standard[:, periods]
             differs = ~np.isclose(response, standard, rtol=ROUNDING, atol=0)
             worse = differs & (response < standard)
+            worse = np.broadcast_to(worse, (len(some), len(periods)))
             harmful[own], counts = worse.any(axis=1), counts + worse.sum(axis=0)
             ever_better |= bool((differs & ~worse).any())
             reversals.update(np.nan_to_num(timeline.reversal(runs, actions), nan=-1))

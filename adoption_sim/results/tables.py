@@ -109,7 +109,7 @@ class Tables:
     acceptability = LazyTable()  # with [economics]
     groups = LazyTable()
     practices = LazyTable()
-    beliefs = LazyTable()  # a few physicians of the middle cell, under no policy
+    beliefs = LazyTable()  # a few physicians of the user's own cell, under no policy
     physicians = LazyTable()  # on request
 
     def curves_of(self, arms: np.ndarray) -> pd.DataFrame:

@@ -104,7 +104,9 @@ def zollman(cell: Scenario, rng: np.random.Generator) -> np.ndarray:
     effects = np.array([each.effect for each in cell.treatments])
 
     def some(part: np.ndarray, own: np.random.Generator) -> np.ndarray:
-        return _communities(part, effects, hears, cell.population.patients, cell.periods, own)
+        return _communities(
+            part, effects, hears, vars(cell.population)["patients"], cell.periods, own
+        )
 
     with ThreadPoolExecutor(threads) as pool:
         using = sum(pool.map(some, np.array_split(priors, threads), rng.spawn(threads)))

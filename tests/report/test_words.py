@@ -9,9 +9,10 @@ from hypothesis import strategies as st
 from shown import policy, small
 
 from adoption_sim import Scenario
-from adoption_sim.findings.grid import Grid, own_value
+from adoption_sim.findings.grid import Grid
 from adoption_sim.findings.settings import settings_tables
 from adoption_sim.findings.words import setting, short_names
+from adoption_sim.scenario.own import own_value
 from adoption_sim.settings.actions import KINDS
 from adoption_sim.settings.section import SECTIONS
 from adoption_sim.settings.sections import DECLARED, Group

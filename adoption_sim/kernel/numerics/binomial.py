@@ -9,10 +9,12 @@ import math
 from typing import Any
 
 import numpy as np
-from numba.np.unsafe.ndarray import to_fixed_tuple
+from numba.np.unsafe import ndarray
 
 from adoption_sim.kernel.numerics.jit import as_float, as_int, compiled, each, inlined
 from adoption_sim.kernel.numerics.random import mix
+
+to_fixed_tuple: Any = ndarray.to_fixed_tuple
 
 ROWS, MARKS = 1024, 256
 MOST_DRAWS = 256  # in one call
@@ -191,7 +193,7 @@ def _look_up(
         unsettled[count] = i
         count += np.uint64((row.n != ns[i]) | (row.p != ps[i]) | (k < 0))
     for turn in each(0, count):
-        i = np.uint32(unsettled[turn])
+        i = unsettled[turn]
         n, p, u, place = ns[i], ps[i], us[i], np.uint32(places[i])
         row, mark = table[place // np.uint32(MARKS)], place % np.uint32(MARKS)
         if row.n != n or row.p != p:

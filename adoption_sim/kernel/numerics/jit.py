@@ -50,7 +50,7 @@ def as_int(whole: float) -> int:
 
 
 @inlined
-def as_float(whole: int) -> float:
+def as_float(whole: Any) -> float:
     return np.int64(whole + WHOLE_BITS).view(np.float64) - WHOLE
 
 
