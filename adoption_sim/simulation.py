@@ -40,12 +40,17 @@ class Result(Tables):
         return findings(self)
 
     def plot(
-        self, ax: "Axes | None" = None, *, measure: str = "adopted", where: Where = None
+        self,
+        ax: "Axes | None" = None,
+        *,
+        measure: str = "adopted",
+        where: Where = None,
+        bands: str = "auto",
     ) -> "Axes":
         """The adoption curves, with their bands. `adoption_sim.plots` has every other figure."""
         from adoption_sim.plots.curves import plot_curves
 
-        return plot_curves(self, measure, ax, where)
+        return plot_curves(self, measure, ax, where, bands=bands)
 
     def save(
         self, path: str | PathLike[str], *, overwrite: bool = False, figures: bool = True

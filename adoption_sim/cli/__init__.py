@@ -1,5 +1,7 @@
 """The command line. Each command imports what it needs when it runs, so `--help` is instant."""
 
+import atexit
+import gc
 import io
 import sys
 
@@ -48,6 +50,7 @@ def main() -> None:
     """A user's mistake exits with 2, and a failure of the machine with 1: each with one message."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a letter
+    atexit.register(gc.freeze)  # or a last collection of garbage takes a third of a second
     try:
         app(prog_name="adoption-sim")
     except InputError as error:

@@ -101,7 +101,7 @@ class Collector:
             return
         shares, periods = curves.shares(), range(curves.periods)
         if self.banded:
-            shares |= curves.bands()
+            shares |= curves.bands() | curves.errors()
         period, groups = {"period": np.arange(curves.periods)}, len(curves.sizes) - 1
         everyone = {name: values[:, 0] for name, values in shares.items()}
         beliefs = dict(zip(("belief_mean", "belief_sd"), curves.means("beliefs"), strict=True))

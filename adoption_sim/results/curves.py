@@ -10,8 +10,8 @@ from adoption_sim.scenario import Scenario
 BAND = (0.05, 0.95)
 BANDED = {"adopted": state.N_ADOPTED, "using": state.N_USING}
 SHARES = (
-    *("adopted", "adopted_low", "adopted_high"),
-    *("using", "using_low", "using_high"),
+    *("adopted", "adopted_low", "adopted_high", "adopted_se"),
+    *("using", "using_low", "using_high", "using_se"),
     *("tried", "treated_share"),
 )
 
@@ -77,6 +77,22 @@ class Curves:
             f"{name}_{end}": counts[..., place] / self.sizes[:, None]
             for name, place in BANDED.items()
             for end, counts in zip(("low", "high"), ends, strict=True)
+        }
+
+    def errors(self) -> dict[str, np.ndarray]:
+        """The Monte Carlo standard errors of the mean shares, as [cell, series, period]."""
+        parts, found = np.split(self.sums["spread"], self.ends[:-1], axis=1), []
+        for spread, tabled in zip(parts, self.tabled, strict=True):
+            values = np.arange(spread.shape[1])[None, :, None, None] if tabled else spread
+            found.append(
+                np.einsum("crpm,crpm->cpm", spread, values**2 if tabled else values, dtype=float)
+            )
+        sums = self.sums["counts"][..., list(BANDED.values())]
+        squares = np.maximum(np.stack(found, axis=1) - sums**2 / self.replicates, 0)
+        with np.errstate(invalid="ignore"):  # one replicate has none
+            errors = np.sqrt(squares / (self.replicates * (self.replicates - 1)))
+        return {
+            f"{name}_se": errors[..., place] / self.sizes[:, None] for name, place in BANDED.items()
         }
 
     def means(self, name: str) -> np.ndarray:

@@ -20,9 +20,9 @@ from adoption_sim.settings.actions import Registry
 
 COLUMNS_OF = {
     "runs": 32,
-    "curves": 14,
+    "curves": 16,
     "treatments": 9,
-    "groups": 14,
+    "groups": 16,
     "acceptability": 4,
     "physicians": 20,
 }

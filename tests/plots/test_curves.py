@@ -3,6 +3,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.figure import Figure
+from scipy import stats
 from shown import blank, lines_of, policy, small, text_of
 
 from adoption_sim import InputError, Result, plots
@@ -101,6 +102,20 @@ def test_wide_spreads_are_drawn_only_on_request(tmp_path):
     assert not plots.plot_curves(result, ax=blank(), bands="none").collections
     alone = plots.plot_curves(result, ax=blank(), where={STRENGTH: 10})
     assert len(alone.collections) == 1 and "percentiles" in text_of(alone)
+
+
+@pytest.mark.parametrize("replicates", [5, 60])  # fewer than the physicians, and more
+def test_the_band_of_the_mean_is_students_interval(replicates):
+    result = small(periods=20, replicates=replicates)
+    (band,) = result.plot(blank(), measure="using", bands="mean").collections
+    ends = [y for x, y in band.get_paths()[0].vertices if x == 20]
+    expected = stats.ttest_1samp(result.runs["using_end"], 0).confidence_interval()
+    assert (min(ends), max(ends)) == pytest.approx(expected)
+
+
+def test_single_physicians_come_from_the_cell_that_the_text_describes():
+    result = small(population={"prior_strength": 30}, sweep={STRENGTH: [30, 2, 10]})
+    assert "Shown for prior strength = 30." in text_of(plots.plot_learning(result, blank()))
 
 
 def test_no_periods_is_a_visible_point():
