@@ -80,6 +80,15 @@ def test_links_and_commands_exist(page):
         assert set(re.findall(r"--[\w-]+", rest)) <= options
 
 
+def test_the_readmes_way_to_a_decision_is_the_one_that_is_run():
+    assert BLOCK.search(text(ROOT / "docs" / "decision.md"))[3] in text(ROOT / "README.md")
+
+
+def test_the_readme_leads_to_every_page():
+    index = text(ROOT / "README.md").split("## Documentation")[1]
+    assert [page.name for page in PAGES[1:] if f"(docs/{page.name})" not in index] == []
+
+
 def test_every_setting_is_in_the_reference():
     reference = text(ROOT / "docs" / "scenario.md") + text(ROOT / "docs" / "appraisal.md")
     keys = [f"{home}.{key}" for home, s in SECTIONS.items() if home for key in s.model_fields]
