@@ -3,7 +3,7 @@
 import secrets
 from collections.abc import Callable
 from functools import partial
-from operator import attrgetter, methodcaller
+from operator import methodcaller
 from typing import Any
 
 import mesa
@@ -19,6 +19,7 @@ from adoption_sim.engine.task import TRACED, Task, TaskResult, result_of
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.kernel import state
 from adoption_sim.kernel.fold import mean_and_sd
+from adoption_sim.reporters import AGENT_REPORTS, DataCollector, Report
 from adoption_sim.scenario import NO_POLICY, Scenario
 from adoption_sim.scenario.keys import applicable
 from adoption_sim.settings import limits
@@ -29,7 +30,6 @@ KEYWORDS = {
     key: f"{home}.{key}".lstrip(".") for home, s in SECTIONS.items() for key in s.model_fields
 }
 del KEYWORDS["file"]
-AGENT_REPORTS = ("alpha", "beta", "belief_mean", "adopted", "using")
 MODEL_REPORTS = ("period", "adopted", "using", "tried", "treated_share", "belief_mean", "belief_sd")
 BUILT_IN = {name: getattr(Physician, name) for name in ("treat", "learn", "decide", "step")}
 
@@ -78,10 +78,10 @@ class AdoptionModel(mesa.Model):
         self.batch = SingleRun(settings, settings.arms[policy], replicate, TRACED)
         self.period = 0
         self.physicians = tuple(agent(self, i) for i in range(settings.population.size))
-        self.datacollector = mesa.DataCollector(
+        self.datacollector = DataCollector(
             model_reporters={name: name for name in MODEL_REPORTS},
             agent_reporters={
-                agent_columns[name]: attrgetter(name) for name in AGENT_REPORTS if collect_agents
+                agent_columns[name]: Report(name) for name in AGENT_REPORTS if collect_agents
             },
         )
         self._run_period()

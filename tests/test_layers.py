@@ -10,8 +10,8 @@ ROOT = Path(adoption_sim.__file__).parent
 # Each may import only from those before it.
 LAYERS = [
     *("version", "lazy", "errors", "files", "kernel", "settings", "inputs", "scenario", "belief"),
-    *("engine", "results", "batch_run", "agents", "model", "run", "findings", "plots", "report"),
-    *("simulation", "studies", "app", "cli", "__init__", "__main__"),
+    *("engine", "results", "batch_run", "agents", "reporters", "model", "run", "findings"),
+    *("plots", "report", "simulation", "studies", "app", "cli", "__init__", "__main__"),
 ]
 MODULES = {
     ".".join(path.relative_to(ROOT).with_suffix("").parts).removesuffix(".__init__"): path

@@ -22,11 +22,12 @@ class SingleRun(Batch):
         self.binary, self.treating = scenario.treatment.binary, False
         self.has_habit = bool(self.cohort.features["habit"])
         self.caseloads: dict[int, float] = {}  # as seen this period, where changed since
+        self._ready: dict[tuple[str, ...], Callable[[int, int], None]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what points into the arrays, which a copy makes again for its own."""
-        made = ("columns", "columns_of", "_run_one", "_handle", "_addresses")
-        return {name: value for name, value in vars(self).items() if name not in made}
+        made = ("columns", "columns_of", "_handle")
+        return {name: v for name, v in vars(self).items() if name not in made} | {"_ready": {}}
 
     @cached_property
     def columns(self) -> dict[str, Any]:
@@ -39,21 +40,18 @@ class SingleRun(Batch):
         return [{name: getattr(c, name)[0].data for name in COLUMNS} for c in self.estimands]
 
     def run_one(self, steps: tuple[str, ...], physician: int) -> None:
-        if steps not in self._addresses:
-            calls = self.stepper.calls(steps)
-            self._addresses[steps] = np.column_stack([calls["address"], calls["state"]])
-        self._run_one(self._addresses[steps], physician, self.stepper.period)
+        (self._ready.get(steps) or self._prepare(steps))(physician, self.stepper.period)
+
+    def _prepare(self, steps: tuple[str, ...]) -> Callable[[int, int], None]:
+        """With the types and addresses looked up once, rather than on every call."""
+        calls = self.stepper.calls(steps)
+        addresses = np.column_stack([calls["address"], calls["state"]])
+        run = loop.run_one.compile((numba.int64, numba.int64[:, ::1], numba.int64, numba.int64))
+        return self._ready.setdefault(steps, partial(run, self._handle.address, addresses))
 
     @cached_property
-    def _addresses(self) -> dict[tuple[str, ...], np.ndarray]:
-        return {}
-
-    @cached_property
-    def _run_one(self) -> Callable[..., None]:
-        """With the types looked up once, rather than on every call."""
-        self._handle = loop.Handle(self.stepper.states, state.workspace())
-        signature = numba.int64, numba.int64[:, ::1], numba.int64, numba.int64
-        return partial(loop.run_one.compile(signature), self._handle.address)
+    def _handle(self) -> loop.Handle:
+        return loop.Handle(self.stepper.states, state.workspace())
 
     def own(self, lever: str, physician: int) -> float:
         """A lever as it would be with no action in force."""
@@ -76,7 +74,7 @@ class SingleRun(Batch):
         if self.treating:  # any later, and it waits for the next period
             self.allow_for(physician)
             self.has_habit = bool(cohort.features["habit"])
-            self._addresses.clear()
+            self._ready.clear()
 
     def run_period(self, instead: Any = {}) -> None:  # noqa: B006
         """Here `instead` may also have "step", which comes before the period is recorded."""
@@ -107,4 +105,4 @@ class SingleRun(Batch):
     def _act(self) -> None:
         super()._act()
         self.has_habit = bool(self.cohort.features["habit"])
-        self._addresses.clear()  # an action may have switched a feature on
+        self._ready.clear()  # an action may have switched a feature on
