@@ -10,7 +10,15 @@ import matplotlib
 ORDER = (
     *("lecture", "prior_strength", "heterogeneity", "strength_and_heterogeneity", "rules"),
     *("higgins_trials", "synthetic_panel", "recall", "regression_to_baseline", "de_adoption"),
-    *("policies", "network_shape", "trial_value", "tetracycline", "forecasts", "anticoagulants"),
+    *(
+        "policies",
+        "network_shape",
+        "zollman",
+        "trial_value",
+        "tetracycline",
+        "forecasts",
+        "anticoagulants",
+    ),
 )
 NEED_DATA = ("tetracycline", "forecasts", "anticoagulants")
 INTRODUCTION = """# Results
