@@ -13,6 +13,7 @@ import numba
 import numpy as np
 
 from adoption_sim.kernel import hear, record
+from adoption_sim.kernel.numerics.binomial import load_draw_binomials
 from adoption_sim.kernel.numerics.graphs import no_ties
 from adoption_sim.kernel.numerics.jit import cached, compiled
 from adoption_sim.kernel.numerics.pointers import ROOM, call, columns, pointer_to
@@ -83,6 +84,7 @@ def _entry(function: Callable[[Tile], None]) -> Any:
             state.settings[replicate], state.features[0], state,
         ))  # fmt: skip
 
+    load_draw_binomials()
     entry.__qualname__ = function.__name__  # for a cache file of its own
     return cached(entry, partial(numba.cfunc, numba.void(*[numba.int64] * 5)))
 

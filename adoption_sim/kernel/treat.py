@@ -108,4 +108,4 @@ def binomials(tile: Tile, stream: Any, n: Column, p: Column, out: Column, table:
     for i in each(0, size):
         draws[i] = uniform(mix(tile.keys[i] + salt))
     place = tile.start + TILE * (tile.features.treatment + 2 * tile.features.harm)
-    draw_binomials(size, n, p, draws, out, tile.state.bookmarks[table], place)
+    draw_binomials(size, n, p, draws, out, np.int64(tile.state.bookmarks[table].ctypes.data), place)

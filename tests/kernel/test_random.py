@@ -6,7 +6,7 @@ from scipy import stats
 
 from adoption_sim import Scenario
 from adoption_sim.engine.batch import Batch
-from adoption_sim.kernel.numerics.binomial import binomial, blank_bookmarks, draw_binomials
+from adoption_sim.kernel.numerics.binomial import binomial, blank_bookmarks, load_draw_binomials
 from adoption_sim.kernel.numerics.random import branches, draws, replicate_keys, shuffle, stream_id
 from adoption_sim.kernel.state import TILE
 
@@ -28,7 +28,8 @@ def by_tiles(n, p, u):
     found, table = np.empty(u.size), blank_bookmarks(1)[0]
     for start in range(0, u.size, TILE):
         tile = [values[start : start + TILE] for values in (n, p, u, found)]
-        draw_binomials(len(tile[0]), *tile, table, 0)
+        columns = map(np.ctypeslib.as_ctypes, tile)
+        load_draw_binomials().ctypes(len(tile[0]), *columns, table.ctypes.data, 0)
     return found
 
 

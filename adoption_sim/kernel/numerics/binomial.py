@@ -8,10 +8,12 @@ once for everyone, side by side in vector registers, or from bookmarks kept for 
 import math
 from typing import Any
 
+import numba
 import numpy as np
 from numba.np.unsafe import ndarray
 
-from adoption_sim.kernel.numerics.jit import as_float, as_int, compiled, each, inlined
+from adoption_sim.kernel.numerics.jit import as_float, as_int, by_symbol, compiled, each, inlined
+from adoption_sim.kernel.numerics.pointers import records_at
 from adoption_sim.kernel.numerics.random import mix
 
 to_fixed_tuple: Any = ndarray.to_fixed_tuple
@@ -35,6 +37,7 @@ BOOKMARKS = np.dtype(
         ("below", "f8", max(MARKS, MOST_DRAWS)),
     ]
 )
+_row = records_at(BOOKMARKS)
 
 
 def blank_bookmarks(tables: int) -> np.ndarray:
@@ -176,26 +179,26 @@ def _all_or_none(size: int, ns: Any) -> tuple[float, int, int]:
 
 @compiled
 def _look_up(
-    size: int, ns: Any, ps: Any, us: Any, out: Any, table: Any, first: int, own: bool
+    size: int, ns: Any, ps: Any, us: Any, out: Any, table: int, first: int, own: bool
 ) -> None:
     """Where each has their `own` chance, each physician has a row; otherwise each caseload has.
 
     The first pass has no branch to guess wrongly. It lists those whom a bookmark does not settle.
     """
-    places, unsettled, count = table[ROWS].k, table[ROWS].unsettled, np.uint64(0)
+    places, unsettled, count = _row(table, ROWS).k, _row(table, ROWS).unsettled, np.uint64(0)
     for i in each(0, size):
         row = (first + (np.int64(i) if own else as_int(ns[i]))) & (ROWS - 1)
         places[i] = row * MARKS + (np.int32(us[i] * MARKS) & (MARKS - 1))
     for i in each(0, size):
         place = np.uint32(places[i])
-        row = table[place // np.uint32(MARKS)]
+        row = _row(table, place // np.uint32(MARKS))
         out[i] = k = row.k[place % np.uint32(MARKS)]
         unsettled[count] = i
         count += np.uint64((row.n != ns[i]) | (row.p != ps[i]) | (k < 0))
     for turn in each(0, count):
         i = unsettled[turn]
         n, p, u, place = ns[i], ps[i], us[i], np.uint32(places[i])
-        row, mark = table[place // np.uint32(MARKS)], place % np.uint32(MARKS)
+        row, mark = _row(table, place // np.uint32(MARKS)), place % np.uint32(MARKS)
         if row.n != n or row.p != p:
             out[i] = _missed(row, u, n, p)
             continue
@@ -207,11 +210,11 @@ def _look_up(
             out[i] = k + ((u > below) & (k < row.last))
 
 
-@compiled
-def draw_binomials(
-    size: int, ns: Any, ps: Any, us: Any, out: Any, table: np.ndarray, first: int
-) -> None:
-    """out ~ Binomial(ns, ps), from the uniforms `us`, for the physicians from number `first` on."""
+def _draw(size: int, ns: Any, ps: Any, us: Any, out: Any, table: int, first: int) -> None:
+    """out ~ Binomial(ns, ps), from the uniforms `us`, for the physicians from number `first` on.
+
+    `table` is the address of some BOOKMARKS.
+    """
     if _differ(size, ps):
         long = 0
         for i in each(0, size):
@@ -219,7 +222,7 @@ def draw_binomials(
         if long:
             _look_up(size, ns, ps, us, out, table, first, True)
         else:
-            _walk_abreast(size, ns, ps, us, out, table[ROWS])
+            _walk_abreast(size, ns, ps, us, out, _row(table, ROWS))
         return
     p, (n, none, between) = ps[0], _all_or_none(size, ns) if _differ(size, ns) else (ns[0], 0, 0)
     if between or not _is_short(n, p):
@@ -227,6 +230,12 @@ def draw_binomials(
         start = np.int64(mix(np.float64(p).view(np.uint64)) >> np.uint64(32))
         _look_up(size, ns, ps, us, out, table, start, False)
     else:
-        _walk_once(size, n, p, us, out, table[ROWS].below)
+        _walk_once(size, n, p, us, out, _row(table, ROWS).below)
         for i in each(0, size if none else 0):
             out[i] = min(out[i], ns[i])
+
+
+_COLUMNS = [numba.types.CPointer(numba.float64)] * 4
+draw_binomials, load_draw_binomials = by_symbol(
+    _draw, numba.void(numba.int64, *_COLUMNS, numba.int64, numba.int64)
+)

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections.abc import Callable
-from functools import partial
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
+import llvmlite.binding
 import numba
 import numpy as np
 from numba.extending import intrinsic, register_jitable
@@ -31,6 +32,22 @@ compiled = partial(cached, nogil=True, no_cfunc_wrapper=True)
 allocating = partial(compiled, _nrt=True)
 # Compiled into its callers. From Python it stays a plain function, so a formula works on arrays.
 inlined = register_jitable(forceinline=True, no_cfunc_wrapper=True, **OPTIONS)
+
+
+def by_symbol(function: Callable[..., Any], signature: Any) -> tuple[Any, Callable[[], Any]]:
+    """A large function that is compiled once, where Numba would do so again for every caller.
+
+    Returns what they call, and what must be called before any of them is compiled or loaded.
+    """
+    symbol = f"adoption_sim_{function.__name__}_{DIGEST}"
+
+    @cache
+    def load() -> Any:
+        made = cached(function, partial(numba.cfunc, signature))
+        llvmlite.binding.add_symbol(symbol, made.address)
+        return made
+
+    return numba.types.ExternalFunction(symbol, signature), load
 
 
 @inlined

@@ -1,10 +1,10 @@
-"""Three things that Numba has no words for, each a few machine instructions."""
+"""Four things that Numba has no words for, each a few machine instructions."""
 
 from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import types
+from numba import from_dtype, types
 from numba.extending import intrinsic
 
 ROOM = 4096  # bytes, for a value that is kept at an address
@@ -46,6 +46,20 @@ def pointer_to(kind: Any) -> Callable[[int], Any]:
         return types.CPointer(kind)(types.int64), generate
 
     return intrinsic(pointer)  # type: ignore[return-value]
+
+
+def records_at(dtype: Any) -> Callable[[Any, Any], Any]:
+    """A function of an array's address and an index, which gives that record."""
+    kind = from_dtype(dtype)
+
+    def record(typing: Any, address: Any, index: Any) -> Any:
+        def generate(context: Any, builder: Any, signature: Any, given: Any) -> Any:
+            first = builder.inttoptr(given[0], context.get_value_type(kind))
+            return builder.gep(first, [given[1]])
+
+        return kind(types.int64, types.int64), generate
+
+    return intrinsic(record)  # type: ignore[return-value]
 
 
 call: Callable[..., None] = intrinsic(_call)  # type: ignore[assignment]
