@@ -15,11 +15,18 @@ import pandas as pd
 from scipy.special import expit
 
 from adoption_sim.cli.init import EXAMPLES
-from benchmarks.workloads import ADVICE, EVERY_PATIENT, NETWORK, SIX_POLICIES, scenario
+from benchmarks.workloads import ADVICE, EVERY_PATIENT, NETWORK, RIVALS, SIX_POLICIES, scenario
 
 SCENARIOS: dict[str, dict[str, Any]] = {
     "ten-million": EVERY_PATIENT | {"population.size": 10_000_000},
     "million-tied": NETWORK | {"population.size": 1_000_000},
+    "million-rivals": {
+        "replicates": 1,
+        "treatment.delay": 6,
+        "rivals": RIVALS[:3],
+        "population.size": 1_000_000,
+        "network.kind": "small_world",
+    },
     "six-policies": SIX_POLICIES,
     "advice": ADVICE,
     "500-cells": {"sweep": {"seed": range(20), "population.prior_strength": range(2, 52, 2)}},
@@ -55,6 +62,7 @@ JOBS = {
     "`run`: one replicate, first ever (compiles)": "run small.toml --out first",
     "`run`: 10 million physicians × 100 periods": "run ten-million.toml",
     "`run`: a million physicians × 10 colleagues × 100 periods": "run million-tied.toml",
+    "`run`: the same physicians × 4 treatments × 60 periods, 6 of delay": "run million-rivals.toml",
     "`run`: 6 policies × 1,000 replicates × 1,000 physicians, networked": "run six-policies.toml",
     "`run`: 6 policies × 1,000 draws of ten settings, with 300 doses to solve": "run advice.toml",
     "`run`: 100,000 runs, as 500 cells": "run 500-cells.toml",

@@ -1,6 +1,8 @@
 """Warm `simulate`, set-up and tables included, against the fastest baseline in the same run.
 
-python -m benchmarks.speed standard|far|mesa [WORD ...]
+python -m benchmarks.speed standard|far|choices|treatments|mesa [WORD ...]
+
+Speeds are in millions of physician-periods a second.
 """
 
 import argparse
@@ -11,9 +13,17 @@ from typing import Any
 import numpy as np
 
 from adoption_sim import AdoptionModel, Physician, Scenario, simulate
-from benchmarks.baselines import with_jax, with_mesa, with_numba, with_numpy
+from benchmarks.baselines import choices, with_jax, with_mesa, with_numba, with_numpy
 from benchmarks.timing import best_time, row
-from benchmarks.workloads import FAR, STANDARD, scenario
+from benchmarks.workloads import (
+    BY_EXPOSURE,
+    FAR,
+    RIVALS,
+    STANDARD,
+    WITHOUT_RIVALS,
+    ZOLLMAN,
+    scenario,
+)
 
 BASELINES = {"NumPy": with_numpy.run, "Numba": with_numba.run, "JAX": with_jax.run}
 
@@ -36,9 +46,9 @@ def by_baseline(run: Callable[..., Any], study: Scenario) -> float | None:
     return None if curves[0] is None else float(np.mean(curves, axis=0)[-1, 0])
 
 
-def by_simulate(study: Scenario, **options: Any) -> float:
+def by_simulate(study: Scenario, share: str = "adopted", **options: Any) -> float:
     result = simulate(study, **options)
-    return float(result.summary["adopted_end"].mean()) if len(result.curves) else np.nan
+    return float(result.summary[f"{share}_end"].mean()) if len(result.curves) else np.nan
 
 
 def by_model(study: Scenario) -> float:
@@ -65,6 +75,30 @@ def against_arrays(workloads: dict[str, Any]) -> None:
         row(name, *rates, f"{fastest / ours:.1f}×", f"{adopted:.3f}, {theirs:.3f}")
 
 
+def against_choices(workloads: dict[str, Any]) -> None:
+    row("workload", "adoption_sim", "Numba", "ratio", "share at the end: ours, theirs")
+    row(*["---"] * 5)
+    for name, settings in workloads.items():
+        study, of_zollman = scenario(settings), name in ZOLLMAN
+        ours, share = best_time(partial(by_simulate, study, "using" if of_zollman else "adopted"))
+        baseline = choices.zollman if of_zollman else choices.market
+        peer, theirs = best_time(partial(by_baseline, baseline, study))
+        shares = f"{share:.3f}, {theirs:.3f}"
+        row(name, rate(study, ours), rate(study, peer), f"{peer / ours:.1f}×", shares)
+
+
+def by_treatments(workloads: dict[str, Any]) -> None:
+    """The time for K treatments, over K times the time for one."""
+    counts = (2, 5, 20)
+    row("workload", *(f"K = {count}" for count in counts))
+    row(*["---"] * (1 + len(counts)))
+    rivals = [RIVALS[n % len(RIVALS)] | {"name": str(n)} for n in range(max(counts))]
+    for name, settings in workloads.items():
+        studies = (scenario(settings | {"rivals": rivals[: k - 1]}) for k in (1, *counts))
+        one, *several = (best_time(partial(by_simulate, study))[0] for study in studies)
+        row(name, *(f"{time / one / k:.2f}" for time, k in zip(several, counts, strict=True)))
+
+
 def against_mesa(workloads: dict[str, Any]) -> None:
     ways: dict[str, Callable[[Scenario], Any]] = {
         '`engine="mesa"`': partial(by_simulate, engine="mesa"),
@@ -84,15 +118,22 @@ def against_mesa(workloads: dict[str, Any]) -> None:
             row(name, rate(study, plain), *(f"{ratio:.1f}×" for ratio in ratios))
 
 
+TABLES: dict[str, tuple[Callable[..., None], dict[str, Any]]] = {
+    "standard": (against_arrays, STANDARD),
+    "far": (against_arrays, FAR),
+    "choices": (against_choices, BY_EXPOSURE | ZOLLMAN),
+    "treatments": (by_treatments, WITHOUT_RIVALS),
+    "mesa": (against_mesa, STANDARD),
+}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("table", choices=["standard", "far", "mesa"])
+    parser.add_argument("table", choices=TABLES)
     parser.add_argument("words", nargs="*", help="only workloads with all of these in their name")
     options = parser.parse_args()
-    workloads = FAR if options.table == "far" else STANDARD
-    chosen = {n: w for n, w in workloads.items() if all(word in n for word in options.words)}
-    print("Millions of physician-periods a second.\n")
-    (against_mesa if options.table == "mesa" else against_arrays)(chosen)
+    show, workloads = TABLES[options.table]
+    show({n: w for n, w in workloads.items() if all(word in n for word in options.words)})
 
 
 if __name__ == "__main__":

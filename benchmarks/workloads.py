@@ -130,6 +130,13 @@ BY_EXPOSURE = {
     for name, settings in _LEARNING.items()
     for rule in ("exceedance", "mean")
 }
+WITHOUT_RIVALS = {
+    "the defaults": {},
+    "mean rule": MEAN,
+    "habit": {"decision.habit": 0.8},
+    "trying": TRYING,
+    "small world": {"network.kind": "small_world", "replicates": 100},
+}
 EVEN = {"low": 0, "high": 4}
 ZOLLMAN = {
     f"Zollman, {kind}": {

@@ -107,7 +107,28 @@ def test_an_example_describes_itself_and_runs(path):
     scenario = Scenario.load(path, {"replicates": 2} | unfitted)
     result = simulate(scenario)
     assert len(result.runs) == scenario.extent.runs
-    assert (result.summary.adopted_end > result.summary.adopted_start).any()
+    assert result.curves.groupby([*result.swept, "policy"])["using"].std().max() > 0.01
+
+
+@pytest.mark.parametrize(("year", "size"), [(2010, 10), (2010, 6), (2007, 10)])
+def test_zollmans_results_are_reproduced(load, year, size):
+    """With a fifth of the experiment's runs."""
+    zollman = load("zollman")
+    for network, rerun in zollman.RERUNS[year, size].items():
+        scenario = zollman.community(year, size, network, 0.001, 0, 10_000)
+        found = simulate(scenario.with_settings({"replicates": 200})).summary["consensus"][0]
+        assert found == approx(rerun, abs=3 * np.sqrt(rerun * (1 - rerun) * (1 / 200 + 1 / 1000)))
+
+
+def test_zollmans_effect_fades_and_exploration_reverses_it(load, tmp_path):
+    load("zollman").main(tmp_path, 60, 2000)
+    found = pd.read_csv(tmp_path / "zollman.csv").query("size == 10")
+    shares = found.pivot(
+        index=["year", "gap", "exploration", "rounds"], columns="network", values="consensus"
+    )
+    lead = shares["Cycle"] - shares["Complete"]
+    assert lead[2010, 0.025, 0, 2000] == lead[2007, 0.025, 0, 2000] == 0
+    assert lead[2010, 0.001, 0.1, 200] < -0.3
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("experiments/*.py")), ids=lambda path: path.stem)

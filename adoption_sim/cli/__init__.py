@@ -50,6 +50,7 @@ def main() -> None:
     """A user's mistake exits with 2, and a failure of the machine with 1: each with one message."""
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for a terminal that lacks a letter
+    gc.set_threshold(100_000)  # importing and compiling make many objects, and little garbage
     atexit.register(gc.freeze)  # or a last collection of garbage takes a third of a second
     try:
         app(prog_name="adoption-sim")

@@ -32,4 +32,4 @@ def init(
     say(f"Wrote {', '.join(map(str, files))}. Its first lines say how to run it.")
     say("\nThe examples, for adoption-sim init EXAMPLE:")
     for name, path in examples.items():
-        say(f"  {name:12}{path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")
+        say(f"  {name:18}{path.read_text(encoding='utf-8').splitlines()[0].lstrip('# ')}")
