@@ -17,12 +17,16 @@ COUNTED = {
     "adopted": "physicians ever convinced",
     "tried": "physicians who have tried the treatment",
 }
+NOT_TESTED = "No rows were held out, so the forecast has not been tested on this data."
 DATES_SHOWN, GROUPS_SHOWN = 5, 10
 
 
 def brief_of(found: Fit) -> Brief:
     ahead = found.total[found.total["forecast"].notna()]
-    tables = [_forecast(found, ahead)] if len(ahead) else []
+    if found.treatments:
+        answer, tables = _market(found)
+    else:
+        answer, tables = _answer(found, ahead), [_forecast(found, ahead)] if len(ahead) else []
     tables += [_scores(found), _fitted(found), *([] if found.lag.empty else [_lags(found)])]
     # The table of fitted settings has the key of each.
     fitted = "|".join(map(re.escape, sorted(found.settings["setting"], key=len, reverse=True)))
@@ -31,7 +35,7 @@ def brief_of(found: Fit) -> Brief:
     return Brief(
         "Where uptake is heading" if len(ahead) else "The fit to observed uptake",
         "Simulated physicians, fitted to an observed curve.",
-        _answer(found, ahead) + said(("Who lags", _behind(found))),
+        answer + said(("Who lags", _behind(found))),
         tables,
         noted(notes),
         settings_tables(found.best),
@@ -56,7 +60,7 @@ def _answer(found: Fit, ahead: pd.DataFrame) -> list[Finding]:
         f" The forecast for {when(end['period'])} is {end['forecast']:.1%}, with a 90% band from "
         f"{_band(end)}."
     )
-    tested = "No rows were held out, so the forecast has not been tested on this data."
+    tested = NOT_TESTED
     if not held.empty:
         inside = held["observed"].between(held["forecast_low"], held["forecast_high"]).sum()
         missed = scores["rmse_held_out"]
@@ -66,6 +70,47 @@ def _answer(found: Fit, ahead: pd.DataFrame) -> list[Finding]:
             f"held {inside:,} of them."
         )
     return said(("Forecast", lead), ("How sure", tested), ("Fit", fit))
+
+
+def _market(found: Fit) -> tuple[list[Finding], list[Digest]]:
+    """The answer, and its table, where several treatments were fitted."""
+    when, fit = words.clock_of(found.best).name, found.fit
+    last = when(fit["period"].max())
+    scores = 100 * found.scores.set_index(["curve", "treatment"])
+    seen = fit[fit["forecast"].isna() & ~fit["outlier"]]
+    now = seen.drop_duplicates("treatment", keep="last").set_index("treatment")
+    end = fit[fit["period"] == fit["period"].max()].set_index("treatment").reindex(now.index)
+    columns = {
+        "Treatment": list(now.index),
+        "Last fitted": _percents(now["observed"]),
+        "Forecast": _percents(end["forecast"]),
+        "90% band": [_band(row) if pd.notna(row["forecast"]) else "" for _, row in end.iterrows()],
+        "Observed": _percents(end["observed"].where(end["forecast"].notna())),
+    }
+    missed = scores["rmse_in_sample"]["fitted"]
+    close = (
+        f"The model's own curves miss the observations that they were fitted to by "
+        f"{missed.mean():.1f} points on average (RMSE), and by {missed.max():.1f} for "
+        f"{missed.idxmax()}."
+    )
+    if end["forecast"].isna().all():
+        answer = said(("Fit", close), ("Forecast", "For a forecast, give a horizon."))
+        return answer, [digest(f"Each treatment in {last}", columns)]
+    shares = [f"{share:.1%} for {name}" for name, share in end["forecast"].dropna().items()]
+    lead = f"The forecast share of {COUNTED[found.measure]} in {last} is {words.listed(shares)}."
+    tested = NOT_TESTED
+    note = f"The last period fitted is {when(now['period'].max())}. Each share is rounded alone."
+    if fit["held_out"].any():
+        ours, trend = (scores["rmse_held_out"][curve] for curve in ("forecast", "damped_trend"))
+        columns |= {"Its error": _rounded(ours, 1), "Damped trend's": _rounded(trend, 1)}
+        note += " Errors are the RMSE of all the held-out rows, in points."
+        tested = (
+            f"It missed the held-out rows by {ours.mean():.1f} points on average (RMSE), against "
+            f"{trend.mean():.1f} for a damped trend, and was the closer for {sum(ours < trend)} "
+            f"of the {ours.count()}."
+        )
+    answer = said(("Forecast", lead), ("How sure", tested), ("Fit", close))
+    return answer, [digest(f"Each treatment in {last}", columns, note)]
 
 
 def _behind(found: Fit) -> str:
@@ -94,15 +139,16 @@ def _forecast(found: Fit, ahead: pd.DataFrame) -> Digest:
 
 
 def _scores(found: Fit) -> Digest:
-    scores = found.scores.set_index("curve").reindex(NAMES).dropna(how="all")
+    scores = found.scores.groupby("curve").mean(numeric_only=True).reindex(NAMES).dropna(how="all")
     columns = {
         "Curve": [NAMES[curve] for curve in scores.index],
         "In sample": _rounded(100 * scores["rmse_in_sample"], 2),
         "Held out": _rounded(100 * scores["rmse_held_out"], 2),
     }
     note = "In sample, the damped trend looks only one period ahead."
-    mean = "" if found.lag.empty else " Each figure is a mean over the groups."
-    return digest("Errors (RMSE), in points", columns, note + mean)
+    if found.treatments or not found.lag.empty:
+        note += f" Each figure is a mean over the {'treatments' if found.lag.empty else 'groups'}."
+    return digest("Errors (RMSE), in points", columns, note)
 
 
 def _lags(found: Fit) -> Digest:

@@ -1,4 +1,4 @@
-"""An observed curve: a share of physicians, or of prescribing, over time and perhaps by group."""
+"""An observed curve: a share of physicians or of prescribing, perhaps by group or by treatment."""
 
 from __future__ import annotations
 
@@ -11,17 +11,19 @@ import numpy as np
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.inputs import sheets, sums
 from adoption_sim.inputs.numerals import MISSING, matches
-from adoption_sim.inputs.periods import TIME, read_periods, time_column
+from adoption_sim.inputs.periods import TIME, Periods, read_periods, time_column
 from adoption_sim.inputs.table import Source, Table, read_table
 from adoption_sim.settings.calendar import Calendar
 
 Measure = Literal["adopted", "using", "tried", "treated_share"]
 MEASURES: tuple[Measure, ...] = get_args(Measure)
+CUMULATIVE = ("adopted", "tried")  # the same physicians are counted in every later row
 COUNT = "cumulative_adopters"
 FRACTION = ("numerator", "denominator")
 VALUES = (*MEASURES, COUNT, "n", *FRACTION)
 SUPPRESSED = r"(?i)^(\*+|[<≤].*|\[?[cx]\]?|suppressed|redacted|\[redacted\])$"
 MOST_PHYSICIANS = 10**9
+ROUNDING = 0.005  # of a share that is given as a whole percentage
 
 
 @dataclass(frozen=True, eq=False)
@@ -38,6 +40,7 @@ class Observed:
     calendar: Calendar | None = None  # if the dates are weekly, monthly, quarterly or yearly
     weights: np.ndarray | None = None  # the prescribing denominators
     groups: dict[str, Observed] = field(default_factory=dict)  # of which this is the total
+    treatments: dict[str, Observed] = field(default_factory=dict)  # of whose shares this is the sum
 
 
 def read_observed(
@@ -47,7 +50,7 @@ def read_observed(
     columns: Mapping[str, str] | None = None,
     by: str | None = None,
 ) -> Observed:
-    """Read a curve.
+    """Read a curve, or one for each value of a `treatment` column.
 
     measure: picks among the share columns, or says what cumulative_adopters counts.
     dates: "day-first" or "month-first", for dates such as 01/02/2024.
@@ -59,6 +62,65 @@ def read_observed(
     table = _read(source, columns or {})
     time = read_periods(table, dates)
     chosen, column = _choose(table, measure, columns or {})
+    if "treatment" not in table:
+        return _curve(table, time, chosen, column, by)
+    names = np.array(table.groups("treatment"))
+    if len(set(names)) == 1:
+        whole = _curve(_part(table, names == names[0]), time, chosen, column, by)
+        return replace(whole, treatments={str(names[0]): whole} if names[0] else {})
+    if by is not None:
+        raise InputError(
+            f"by: {table.name} has several treatments, which are fitted together, and not by "
+            "group. Leave out --by, or keep the rows of one treatment."
+        )
+    table.refuse(table.blank("treatment"), "treatment", "Name the row's treatment, or delete it.")
+    sums.refuse_total_of_treatments(table)
+    curves = {}
+    for name in dict.fromkeys(names.tolist()):
+        rows = names == name
+        part = replace(_part(table, rows), name=f"{table.name} ({name})")
+        curves[name] = _curve(part, time._replace(numbers=time.numbers[rows]), chosen, column, None)
+    return _together(table, time, curves)
+
+
+def _part(table: Table, rows: np.ndarray) -> Table:
+    """One treatment's rows, in which its name is a label like any other."""
+    cells, extra = ({k: v.filter(rows) for k, v in d.items()} for d in (table.cells, table.extra))
+    extra[table.headings["treatment"]] = cells.pop("treatment")
+    headings = {column: table.headings[column] for column in cells}
+    return replace(table, rows=table.rows[rows], cells=cells, headings=headings, extra=extra)
+
+
+def _together(table: Table, time: Periods, curves: dict[str, Observed]) -> Observed:
+    """Their sum, once it is clear that they are shares of the same whole."""
+    every, first = np.concatenate([c.periods for c in curves.values()]), next(iter(curves.values()))
+    periods, period = np.unique(every, return_inverse=True)
+    total = np.bincount(period, np.concatenate([c.shares for c in curves.values()]))
+
+    def refuse(wrong: np.ndarray, mend: str) -> None:
+        table.refuse(np.isin(time.numbers, periods[wrong]), time_column(table), mend)
+
+    if weights := [c.weights for c in curves.values() if c.weights is not None]:
+        sizes = np.concatenate(weights)
+        usual = np.bincount(period, sizes) / np.bincount(period)
+        refuse(
+            period[~np.isclose(sizes, usual[period], rtol=ROUNDING)],
+            "The treatments' denominators differ then, but each must be the whole market. Add any "
+            "missing rows, with a numerator of 0.",
+        )
+    if first.measure not in CUMULATIVE:
+        refuse(
+            total > 1 + ROUNDING * len(curves),
+            "The treatments' shares add to more than 1 then. Give each as a share of the same "
+            "whole, with nobody counted twice.",
+        )
+    return replace(
+        first, name=table.name, periods=periods, shares=total, n=None, weights=None,
+        treatments=curves,
+    )  # fmt: skip
+
+
+def _curve(table: Table, time: Periods, chosen: Measure, column: str, by: str | None) -> Observed:
     names, group = _groups(table, by)
     values, shares, n, weights = _values(table, column)
     seen = ~np.isnan(shares)
@@ -66,7 +128,10 @@ def read_observed(
         raise InputError(f"{table.name}: the column {column} is blank. Fill in what was observed.")
     sizes = n if weights is None else weights
     if column != "numerator":
-        mend = "is for the same time. Keep one row for each period, or choose a column for --by."
+        mend = (
+            "is for the same time. Keep one row for each period, or choose a column for --by or "
+            "for --column treatment=HEADING."
+        )
         sums.refuse_repeats(table, time_column(table), sums.codes(time.numbers, group), mend)
     if sizes is not None:
         parts = np.nan_to_num(shares * sizes if column in MEASURES else values)
@@ -76,7 +141,7 @@ def read_observed(
             f"{table.name}: the groups' shares cannot be added up without their sizes. Add a "
             f"column {'denominator' if chosen == 'treated_share' else 'n'}."
         )
-    if chosen in ("adopted", "tried"):
+    if chosen in CUMULATIVE:
         order = np.lexsort((time.numbers, group))
         order = order[seen[order]]
         fell = (np.diff(values[order]) < 0) | (np.diff(shares[order]) < -1e-12)
@@ -117,13 +182,14 @@ def read_observed(
 
 
 def _read(source: Source, columns: Mapping[str, str]) -> Table:
+    known = (*TIME, "treatment", *VALUES)
     for name in columns:
-        if name not in (*TIME, *VALUES):
-            raise InputError(f"{name!r} is not a column's name. {suggest(name, (*TIME, *VALUES))}")
+        if name not in known:
+            raise InputError(f"{name!r} is not a column's name. {suggest(name, known)}")
     times: tuple[str, ...] = TIME
     if named := [name for name in TIME if name in columns]:  # these outrank the file's own
         times = (*named, "year")
-    return read_table(source, times, VALUES, headed=columns)
+    return read_table(source, (*times, "treatment"), VALUES, headed=columns)
 
 
 def _choose(table: Table, measure: str | None, named: Mapping[str, str]) -> tuple[Measure, str]:

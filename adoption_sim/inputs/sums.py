@@ -14,12 +14,14 @@ from adoption_sim.inputs.sheets import key, words
 from adoption_sim.inputs.table import Table
 
 # Headings, less any "id", "code" or "name", of a column that says what was counted and not where.
-SUBJECTS = {
-    *("measure", "indicator", "metric", "treatment", "drug", "medicine", "product", "chemical"),
-    *("bnf", "bnfchemical", "chemicalsubstance", "bnfchemicalsubstance", "vtm", "orgtype"),
+TREATMENTS = {
+    *("treatment", "drug", "medicine", "product", "chemical", "bnf", "bnfchemical"),
+    *("chemicalsubstance", "bnfchemicalsubstance", "vtm"),
 }
+SUBJECTS = {*TREATMENTS, "measure", "indicator", "metric", "orgtype"}
 WHOLE = r"(?i)^((grand |sub-? ?)?totals?\b.*|.*\btotal|all|all \w+s|overall|national|uk)$"
 ENGLAND, OTHER_NATIONS = r"(?i)^(all |nhs )?england$", r"(?i)wales|scotland|ireland"
+TWICE = "That row looks like a total of the others, which would count twice. Delete such rows."
 NOTICEABLE = 0.01  # a jump in the total's share
 
 
@@ -39,6 +41,11 @@ def refuse_repeats(table: Table, column: str, code: np.ndarray, mend: str) -> No
     )
 
 
+def refuse_total_of_treatments(table: Table) -> None:
+    names = table.cells["treatment"]
+    table.refuse(matches(names, WHOLE) & ~matches(names, r"(?i)other"), "treatment", TWICE)
+
+
 def check(
     table: Table, time: Periods, parts: np.ndarray, sizes: np.ndarray, by: str | None
 ) -> None:
@@ -52,11 +59,12 @@ def check(
     for heading in (*labels, *(name for name in TIME if name in table and name != when)):
         if (heading in TIME or _stem(heading) in SUBJECTS) and key(heading) != key(by or ""):
             label = _numbered(labelled, heading)
+            rivals = f', or fit them as rivals with --column "treatment={heading}"'
             labelled.refuse(
                 label != label[first],
                 heading,
                 f"Another row of that {when} has another, and the two cannot be added up. Keep "
-                "the rows of one only.",
+                f"the rows of one only{rivals if _stem(heading) in TREATMENTS else ''}.",
             )
     _refuse_totals(labelled, labels, period, parts, sizes, when)
     if not labels:
@@ -94,7 +102,6 @@ def _refuse_totals(
     when: str,
 ) -> None:
     """A total is known by its name, or by being the sum of the other rows at most dates."""
-    mend = "That row looks like a total of the others, which would count twice. Delete such rows."
     other_parts, other_sizes = (np.bincount(period, v)[period] - v for v in (parts, sizes))
     for heading in table.extra:
         cells = table.cells[heading]
@@ -102,13 +109,13 @@ def _refuse_totals(
         if not matches(cells, OTHER_NATIONS).any():
             named |= matches(cells, ENGLAND)
         beside_others = np.bincount(period, ~named)[period] > 0
-        table.refuse(named & beside_others, heading, mend)
+        table.refuse(named & beside_others, heading, TWICE)
     several = np.bincount(period, sizes > 0) > 2
     summed = np.isclose(parts, other_parts, 1e-3, 0) & np.isclose(sizes, other_sizes, 1e-3, 0)
     summed &= several[period]
     if summed.sum() > several.sum() / 2:
         varied = [heading for heading in labels if len(table.cells[heading].unique()) > 1]
-        table.refuse(summed, next(iter(varied), when), mend)
+        table.refuse(summed, next(iter(varied), when), TWICE)
 
 
 def _warn_of_absences(
@@ -137,7 +144,7 @@ def _warn_of_absences(
             f"moves the total by {100 * jumps.max():.1f} points at {when} {cell}. Add the missing "
             "rows, with a numerator of 0 if there was no prescribing, or leave those dates out.",
             ScenarioWarning,
-            stacklevel=4,
+            stacklevel=5,
         )
 
 

@@ -1,6 +1,6 @@
 """A calibration: the forecast, the model's own curve, the groups that lag, and the settings."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from typing import Any
 
@@ -132,13 +132,18 @@ def _place(row: Any, values: Any) -> np.ndarray:
 
 def figures(calibration: Fit) -> Iterator[tuple[str, Figure]]:
     """Those that a calibration's folder holds, by name."""
-    if calibration.total["forecast"].notna().any():
-        yield "forecast", stacked(SIZE, partial(plot_forecast, calibration))
+    parts = list(calibration.treatments.values()) or [calibration]
+    if ahead := [part for part in parts if part.total["forecast"].notna().any()]:
+        yield "forecast", _panels(plot_forecast, ahead)
     if not calibration.lag.empty:
         plots = (partial(plot, calibration) for plot in (plot_group_curves, plot_lag))
         yield "lag", stacked((WIDTH, 2 * HEIGHT), *plots)
-    yield "fit", stacked(SIZE, partial(plot_fit, calibration))
+    yield "fit", _panels(plot_fit, parts)
     yield "settings", stacked(SIZE, partial(plot_fitted_settings, calibration))
+
+
+def _panels(plot: Callable[..., Axes], parts: list[Fit]) -> Figure:
+    return stacked((WIDTH, len(parts) * HEIGHT), *(partial(plot, part) for part in parts))
 
 
 def _lags(calibration: Fit) -> pd.DataFrame:
@@ -152,6 +157,8 @@ def _times(rows: pd.DataFrame) -> Any:
 
 
 def _observations(calibration: Fit, ax: Axes | None) -> Axes:
+    if several := list(calibration.treatments):
+        raise InputError(f"Choose a treatment to draw, as in found.treatments[{several[0]!r}].")
     ax, seen = axes_or_new(ax), calibration.total.dropna(subset="observed")
     size = 4.5 if len(seen) < 60 else 2.5
     for label, rows, style in (
@@ -192,6 +199,8 @@ def _finished(ax: Axes, calibration: Fit, title: str) -> Axes:
     periods_on_x(ax)
     top = min(ax.get_ylim()[1], 1.02)
     ax.set_ylim(-0.02 * top, top)
+    if calibration.treatment:
+        title = f"{calibration.treatment}: {title[0].lower()}{title[1:]}"
     titles(ax, title, y=axis_label(calibration.measure, calibration.best))
     in_percent(ax.yaxis)
     legend(ax)

@@ -7,7 +7,7 @@ import warnings
 from collections.abc import Mapping
 from os import PathLike
 from pathlib import Path
-from typing import Unpack
+from typing import Any, Unpack
 
 import numpy as np
 import pandas as pd
@@ -15,14 +15,14 @@ import pandas as pd
 from adoption_sim.errors import InputError, ScenarioWarning
 from adoption_sim.inputs.observed import Observed, read_observed
 from adoption_sim.inputs.table import Source
-from adoption_sim.results.fit import errors
+from adoption_sim.results.fit import errors, stacked
 from adoption_sim.run.runner import Runner
 from adoption_sim.scenario import Scenario
 from adoption_sim.studies.calibrate import groups, notes, posterior, regions, tables
 from adoption_sim.studies.calibrate.calibration import Calibration
 from adoption_sim.studies.calibrate.problem import Problem, pose
 from adoption_sim.studies.calibrate.simulator import Simulator
-from adoption_sim.studies.calibrate.whole import fit_whole
+from adoption_sim.studies.calibrate.whole import Whole, fit_whole, points_for
 from adoption_sim.studies.study import Identity, Options, running
 
 
@@ -41,6 +41,7 @@ def calibrate(
     """Fit the settings in `[ranges]`, or else default ones, to the curve under no policy.
 
     observed: a file or a DataFrame; `measure` says which share it holds, if its columns do not.
+        With a `treatment` column, all their shares are fitted at once.
     holdout: how many of its last rows are kept out of the fit, and only scored.
     horizon: how many periods to forecast after its last row.
     by: a column, such as a region, each of whose values is fitted as a group.
@@ -69,7 +70,7 @@ def calibrate(
 
 def _digest(observed: Observed) -> str:
     parts = (observed.periods, observed.shares, observed.n, observed.weights)
-    inner = {name: _digest(group) for name, group in observed.groups.items()}
+    inner = {name: _digest(one) for name, one in (observed.groups | observed.treatments).items()}
     return hashlib.sha256(
         repr([[np.asarray(p).tolist() for p in parts], inner]).encode()
     ).hexdigest()
@@ -80,7 +81,7 @@ def _solved(
 ) -> Calibration:
     series, count = problem.series, len(problem.series.observed.groups)
     simulator = Simulator(problem.scenario, problem.space, series, runner)
-    points = posterior.POINTS + (regions.points_for(count) if count else 0)
+    points = points_for(simulator) + (regions.points_for(count) if count else 0)
     each = simulator.sized(posterior.physicians_for(len(series.timeline)))["replicates"]
     runner.expected = points * each + 2 * problem.scenario.replicates
 
@@ -91,18 +92,13 @@ def _solved(
     scenario = best.with_settings({"ensemble": ensemble})
 
     fitted, *by_group = simulator.means(best, groups=bool(parts))
-    size = np.inf if whole.singles is None else problem.scenario.population.size
-    own = tables.own_curves(series, fitted, whole.posterior.curves, whole.singles, size)
-    total, bass = tables.fit_table(series, best.calendar, own, whole.forecast)
     pooled = parts.mean_curve if parts else simulator.means(scenario)[0]
-    total["ensemble_mean"] = pooled[total["period"] - series.timeline[0]]
+    total, bass = _total(problem, whole, fitted, pooled)
     fit, scores, lag = total, errors(total), pd.DataFrame()
     if parts:
         fit, scores, lag = groups.group_tables(simulator, parts, np.array(by_group))
 
-    rows = series.fitted
-    misses = whole.posterior.curves[:, series.places[rows] - 1] - series.observed.shares[rows]
-    rmse = np.sqrt(np.mean(misses**2, axis=1))
+    rmse = np.sqrt(posterior.squared_error(whole.model, whole.posterior.curves))
     return Calibration(
         identity,
         scenario=scenario,
@@ -121,6 +117,29 @@ def _solved(
             *notes.on_the_fit(problem, whole, total),
             *(notes.on_groups(problem, parts, fit) if parts else ()),
             *notes.on_the_settings(problem, whole, simulator.possible),
+            *notes.on_the_market(problem),
             *notes.on_the_scenario(problem),
         ),
     )
+
+
+def _total(
+    problem: Problem, whole: Whole, fitted: np.ndarray, pooled: np.ndarray
+) -> tuple[pd.DataFrame, dict[str, Any]]:
+    """The whole population's table and Bass curve, given the best fit and the ensemble's mean."""
+    series, scenario = problem.series, problem.scenario
+    size = np.inf if whole.singles is None else scenario.population.size
+    columns = np.arange(len(fitted)).reshape(len(series.parts), -1)
+    fits, basses = [], []
+    for part, forecast, its in zip(series.parts, whole.forecasts, columns, strict=True):
+        singles = None if whole.singles is None else whole.singles[:, its]
+        own = tables.own_curves(part, fitted[its], whole.posterior.curves[:, its], singles, size)
+        fit, bass = tables.fit_table(part, scenario.calendar, own, forecast)
+        fits.append(fit.assign(ensemble_mean=pooled[its][fit["period"] - series.timeline[0]]))
+        basses.append(bass)
+    if series.market is None:
+        return fits[0], basses[0]
+    by_name, bass_by_name = (
+        dict(zip(series.market.numbers, v, strict=True)) for v in (fits, basses)
+    )
+    return stacked(by_name, "treatment"), bass_by_name

@@ -1,6 +1,7 @@
 """The settings and ranges to fit when the user gives none. Whatever the user states is kept."""
 
 from collections import Counter
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,11 +11,13 @@ from scipy.special import expit, logit
 from adoption_sim.errors import InputError
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.keys import canonical, replaces
+from adoption_sim.scenario.treatments import Alternative
 from adoption_sim.settings.actions import Change, Guideline
 from adoption_sim.settings.fields import mean_of
 
 MARGIN = 0.15  # between the effect and the threshold, unless the user states both
 SEEN = 200  # outcomes over the data's span: enough to keep luck from smearing a steep rise
+MOST_PACED = 4  # rivals that each get a second fitted setting; the search cannot cover more
 
 
 class Defaults(NamedTuple):
@@ -22,14 +25,21 @@ class Defaults(NamedTuple):
     settings: dict[str, Any]  # by dotted key
     ranges: dict[str, dict[str, Any]]  # as in [ranges]
     turn: dict[str, Any] | None  # an event to add
+    launches: dict[str, int]  # by the key of each treatment's table
 
     def applied_to(self, scenario: Scenario) -> Scenario:
         changes = self.settings | {"ranges": {**self.ranges, **scenario.ranges}}
+        changes |= {f"{key}.launch": period for key, period in self.launches.items()}
         return scenario.with_settings(changes | ({"events": [self.turn]} if self.turn else {}))
 
 
 def choose(
-    scenario: Scenario, periods: np.ndarray, shares: np.ndarray, cumulative: bool
+    scenario: Scenario,
+    periods: np.ndarray,
+    shares: np.ndarray,
+    cumulative: bool,
+    launches: Mapping[str, int] | None = None,
+    everyone: bool = False,
 ) -> Defaults:
     """A family of curves wide enough for most uptake, whatever the length of a period.
 
@@ -37,43 +47,63 @@ def choose(
     leaves a tail of laggards, the threshold's spread sets a ceiling, and habit rounds it off. The
     effect is never fitted, as the value of every policy rests on it. A `cumulative` curve can only
     rise, and has no habit.
+
+    If several treatments were observed, `shares` is their sum, `launches` are their first uses,
+    and `everyone` says that nobody gets standard care. A rival's prior sets its share,
+    and its exposure its pace.
     """
     if not scenario.treatment.binary:
         raise InputError("ranges: there are no defaults for a continuous outcome. Add [ranges].")
     span = int(periods[-1])
-    turn = None if cumulative else _turning_point(shares)
+    market = launches is not None
+    turn = None if cumulative or market else _turning_point(shares)
     third = max(len(shares) // 3, 1)
     if turn is None:
-        rising = cumulative or shares[-third:].mean() >= shares[:third].mean()
+        rising = cumulative or everyone or shares[-third:].mean() >= shares[:third].mean()
     else:
         rising = shares[turn] >= shares[0]
     sign = 1 if rising else -1
 
-    settings = _settings(scenario, span, sign)
+    # One treatment's fall may be its rivals' rise, and needs no other cause.
+    displaced = bool(scenario.rivals) and not market
+    settings = _settings(scenario, span, 1 if displaced else sign, move_bar=rising or not displaced)
     chosen = scenario.with_settings(settings)
-    effect, threshold = mean_of(chosen.treatment.effect), _threshold(chosen)
+    effect, threshold = net_effect(chosen.treatments[0]), _threshold(chosen)
     ranges = _ranges(chosen, span, rising, cumulative) | _compliances(scenario)
+    launches = {
+        k: at for k, at in (launches or {}).items() if not _is_stated(scenario, f"{k}.launch")
+    }
+    rivals = [r.key for r in scenario.treatments[1:] if launches.get(r.key, r.launch) <= span]
+    everybody = (scenario.population, *scenario.population.groups)
+    if not any(some.prior and some.prior.varies for some in everybody):  # which has no one mean
+        ranges |= {f"{key}.prior_mean": ranges["population.prior_mean"] for key in rivals}
+    if (usual := settings.get("population.exposure")) and len(rivals) <= MOST_PACED:
+        ranges |= {f"{key}.exposure": _range(usual / 10, usual * 5, log=True) for key in rivals}
+    if everyone and not _is_stated(scenario, "decision.threshold"):
+        settings["decision.threshold"] = 0
+        del ranges["decision.threshold.sd"]
     ranges = {key: ends for key, ends in ranges.items() if not _is_stated(scenario, key)}
     first, second = ("rises", "falls")[::sign]
     shape = first if turn is None else f"{first}, then {second}"
-    if turn is None or scenario.events:
-        return Defaults(shape, settings, ranges, None)
+    if turn is None or scenario.events or scenario.rivals:
+        return Defaults(shape, settings, ranges, None, launches)
 
     # An incentive moves the bar, as a rival or a price would, and claims nothing about the truth.
     event = {"kind": "incentive", "at": int(periods[turn]), "amount": round(threshold - effect, 4)}
     past_the_truth = threshold - _shifted(effect, sign * 0.1)
     ranges["events.incentive.amount"] = _range(min(past_the_truth, 0), max(past_the_truth, 0))
-    return Defaults(shape, settings, ranges, event)
+    return Defaults(shape, settings, ranges, event, launches)
 
 
-def _settings(scenario: Scenario, span: int, sign: int) -> dict[str, Any]:
+def _settings(scenario: Scenario, span: int, sign: int, move_bar: bool) -> dict[str, Any]:
     patients = max(mean_of(scenario.population.patients), 1)
     effect, bar = mean_of(scenario.treatment.effect), _threshold(scenario)
+    best = max(map(net_effect, scenario.treatments))
     if not _is_stated(scenario, "treatment.effect"):
-        effect = _shifted(bar, sign * MARGIN)
-    elif sign * (effect - bar) <= 0:
+        effect = _shifted(bar + _harm(scenario.treatments[0]), sign * MARGIN)
+    elif move_bar and sign * (best - bar) <= 0:
         # Experience moves use this way only if the bar lies on the other side of the truth.
-        bar = _shifted(effect, -sign * MARGIN)
+        bar = _shifted(best, -sign * MARGIN)
     settings = {
         "treatment.effect": effect,
         "population.exposure": float(f"{min(SEEN / (patients * span), 1.5):.3g}"),
@@ -89,9 +119,11 @@ def _ranges(scenario: Scenario, span: int, rising: bool, cumulative: bool) -> di
     learning = mean_of(population.exposure) + (mean_of(population.trial_share) if rising else 1)
     seen = max(span * mean_of(population.patients) * learning, 1)
     # The prior strength that these outcomes would move by about MARGIN.
-    gap = max(abs(mean_of(scenario.treatment.effect) - threshold), 0.001)
+    gap = max(abs(net_effect(scenario.treatments[0]) - threshold), 0.001)
     strength = seen * gap / (MARGIN * scale)
     below, above = (0.6, 0.15) if rising else (0.25, 0.5)
+    if scenario.rivals:  # of which some rise while others fall
+        below, above = 0.5, 0.4
     ranges = {
         "population.prior_mean": _range(_shifted(threshold, -below), _shifted(threshold, above)),
         "population.heterogeneity": _range(0.02 * scale, 0.25 * scale, log=True),
@@ -120,6 +152,12 @@ def _is_stated(scenario: Scenario, key: str) -> bool:
     if home == "events":
         spelt = [canonical(scenario.stated(), other) for other in (key, *scenario.ranges)]
         return spelt[0] in spelt[1:]
+    if home == "rivals":
+        _, place, name = canonical(scenario.stated(), key).split(".")
+        stated = [f"rivals.{place}.{own}" for own in scenario.rivals[int(place)].model_fields_set]
+        stated += [canonical(scenario.stated(), k) for k in (*scenario.sweep, *scenario.ensemble)]
+        ways = {name, *{"prior_mean": ["prior"], "exposure": ["trial_share"]}.get(name, [])}
+        return any(f"{k}.".startswith(f"rivals.{place}.{way}.") for way in ways for k in stated)
     if name == "exposure" and scenario.learns_by_trying:
         return True
     changes = [action.set for action in scenario.actions if isinstance(action, Change)]
@@ -135,6 +173,16 @@ def _is_stated(scenario: Scenario, key: str) -> bool:
 def _threshold(scenario: Scenario) -> float:
     threshold = scenario.decision.threshold
     return scenario.treatment.standard if threshold is None else mean_of(threshold)
+
+
+def _harm(treatment: Alternative) -> float:
+    """How far its harm raises a physician's threshold, once they know the true rate."""
+    harm = treatment.harm
+    return harm.weight * (mean_of(harm.rate) - harm.standard) if harm else 0
+
+
+def net_effect(treatment: Alternative) -> float:
+    return mean_of(treatment.effect) - _harm(treatment)
 
 
 def _turning_point(shares: np.ndarray) -> int | None:

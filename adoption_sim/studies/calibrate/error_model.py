@@ -74,6 +74,7 @@ class ErrorModel:
         if not np.all((shares >= 0) & (shares <= 1)):
             raise ValueError("shares must be from 0 to 1: leave out the periods that have none")
         self.periods, self.shares, self.length = periods, shares, length
+        self.width = length  # of a simulated curve
         self._rows = periods - 1
         before_breaks = [self._rows[periods < period][-1:] for period in breaks]
         self._pins = np.unique(np.concatenate([self._rows[[0, -1]], *before_breaks]))
@@ -172,6 +173,29 @@ class ErrorModel:
             misfit = form[-1, -1] - form[-1, :-1] @ np.linalg.solve(precision, form[-1, :-1])
             scores.append(log_scale - (misfit + np.linalg.slogdet(precision)[1]) / 2)
         return [pair for pair, score in zip(pairs, scores, strict=True) if score > max(scores) - 6]
+
+
+class Together:
+    """Several treatments' error models as one, for their curves laid end to end.
+
+    Their errors are taken as independent. If their shares add to 1, any one follows from the rest,
+    so K of them count as K − 1.
+    """
+
+    def __init__(self, models: Sequence[ErrorModel], closed: bool = False) -> None:
+        self.models, self.length = models, models[0].length
+        self.width = len(models) * self.length
+        self.periods = np.concatenate([m.periods + k * m.length for k, m in enumerate(models)])
+        self.shares = np.concatenate([model.shares for model in models])
+        self._weight = 1 - 1 / len(models) if closed and len(models) > 1 else 1
+
+    def log_likelihood(self, angles: np.ndarray) -> np.ndarray:
+        parts = zip(self.models, np.hsplit(angles, len(self.models)), strict=True)
+        return self._weight * np.sum([model.log_likelihood(own) for model, own in parts], axis=0)
+
+    def forecasts(self, curves: np.ndarray) -> list[Band]:
+        parts = zip(self.models, np.hsplit(curves, len(self.models)), strict=True)
+        return [model.forecast(own) for model, own in parts]
 
 
 def _spline_basis(length: int, span: int, breaks: Sequence[int]) -> np.ndarray:

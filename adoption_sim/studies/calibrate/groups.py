@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from adoption_sim.errors import InputError
-from adoption_sim.results.fit import errors
+from adoption_sim.results.fit import errors, stacked
 from adoption_sim.scenario import Scenario
 from adoption_sim.settings import limits
 from adoption_sim.settings.section import as_table
@@ -47,6 +47,8 @@ class Groups(NamedTuple):
 
 def check(problem: Problem) -> None:
     scenario, count = problem.scenario, len(problem.series.observed.groups)
+    if problem.series.market:
+        raise InputError("by: a rival cannot be fitted by group. Make it the first [treatment].")
     if count > limits.GROUPS:
         raise InputError(f"by: gives {count:,} groups, past the limit of {limits.GROUPS:,}.")
     if scenario.population.groups or depends_on_size(scenario):
@@ -76,7 +78,7 @@ def fit_groups(simulator: Simulator, whole: Whole) -> Groups:
         raise InputError("by: no group that is still reported has two rows to fit.")
     models = [(simulator.series if n in unfitted else s).error_model() for n, s in series.items()]
     curves = replace(simulator, scenario=scenario, space=space).curves
-    found = fit_regions(curves, models, shares, whole.forecast, len(space), scenario.seed)
+    found = fit_regions(curves, models, shares, whole.forecasts[0], len(space), scenario.seed)
     regions = dict(zip(series, found, strict=True))
 
     size = _size(scenario, len(series))
@@ -120,7 +122,7 @@ def group_tables(
             "forecast_rmse": held_out.get("forecast", math.nan),
             "damped_trend_rmse": held_out["damped_trend"],
         }
-    fit = pd.concat(fits, names=["group"]).reset_index("group").reset_index(drop=True)
+    fit = stacked(fits, "group")
     mean = pd.concat(scores).groupby("curve", sort=False, as_index=False).mean()
     lag = pd.DataFrame(lags).sort_values("points_behind", ascending=False, kind="stable")
     return fit, mean, lag.reset_index(drop=True)

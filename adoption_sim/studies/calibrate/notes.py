@@ -7,14 +7,17 @@ import numpy as np
 import pandas as pd
 
 from adoption_sim.findings import words
-from adoption_sim.scenario import Scenario, Spread
+from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.sweep import label
 from adoption_sim.settings.actions import Guideline
 from adoption_sim.settings.fields import mean_of
 from adoption_sim.studies import ranges
+from adoption_sim.studies.calibrate.defaults import net_effect
 from adoption_sim.studies.calibrate.groups import Groups
+from adoption_sim.studies.calibrate.market import first_use
 from adoption_sim.studies.calibrate.posterior import MEMBERS
-from adoption_sim.studies.calibrate.problem import UNSEEN, Problem
+from adoption_sim.studies.calibrate.problem import Problem, unseen
+from adoption_sim.studies.calibrate.series import Series
 from adoption_sim.studies.calibrate.simulator import Possible
 from adoption_sim.studies.calibrate.whole import Whole
 
@@ -28,6 +31,22 @@ def when(scenario: Scenario, period: int) -> str:
 
 def on_the_fit(problem: Problem, whole: Whole, total: pd.DataFrame) -> Iterator[str]:
     scenario, series = problem.scenario, problem.series
+    if series.market is None:
+        yield from _on_a_curve(scenario, series, whole, total)
+    else:
+        for name, part in zip(series.market.numbers, series.parts, strict=True):
+            rows = total[total["treatment"] == name]
+            yield from (f"{name}: {note}" for note in _on_a_curve(scenario, part, whole, rows))
+    if whole.posterior.power < 1:
+        yield (
+            "Too few of the settings tried fit so exact a curve, so its likelihood was raised to "
+            f"the power {whole.posterior.power:.2g}. The ensemble is wider than the posterior."
+        )
+
+
+def _on_a_curve(
+    scenario: Scenario, series: Series, whole: Whole, total: pd.DataFrame
+) -> Iterator[str]:
     seen = total[total["period"] <= series.cut]
     fitted = seen[~seen["outlier"]]
     if odd := [when(scenario, period) for period in seen["period"][seen["outlier"]]]:
@@ -54,11 +73,6 @@ def on_the_fit(problem: Problem, whole: Whole, total: pd.DataFrame) -> Iterator[
         yield (
             f"Policy runs will have {last['ensemble_mean']:.1%} in {when(scenario, last['period'])}"
             f", where {last['observed']:.1%} was observed."
-        )
-    if whole.posterior.power < 1:
-        yield (
-            "Too few of the settings tried fit so exact a curve, so its likelihood was raised to "
-            f"the power {whole.posterior.power:.2g}. The ensemble is wider than the posterior."
         )
 
 
@@ -97,22 +111,56 @@ def on_the_settings(problem: Problem, whole: Whole, possible: Possible) -> Itera
     yield from ranges.cautions(problem.given, problem.space)
 
 
+def on_the_market(problem: Problem) -> Iterator[str]:
+    scenario, series = problem.scenario, problem.series
+    if (market := series.market) is None:
+        return
+    if scenario.treatment_names != problem.given.treatment_names:
+        yield f"The treatments are the file's: {words.listed(scenario.treatment_names)}."
+    if market.standard_care:
+        yield (
+            f"The shares add to 1, and {market.standard_care} is taken for standard care: whoever "
+            "has none of the others. To choose, list just the others as [treatment] and [[rivals]]."
+        )
+    elif market.closed:
+        yield (
+            "The shares add to 1, so nobody has standard care. With a threshold of 0, physicians "
+            "use whichever treatment they think best, as they must here."
+        )
+    chosen = problem.chosen.launches if problem.chosen else {}
+    late = [t for t in scenario.treatments if t.key in chosen and t.launch <= series.cut]
+    if dates := [f"{each.name} in {when(scenario, each.launch)}" for each in late]:
+        yield f"These are launched when they were first used: {', '.join(dates)}."
+    for each in scenario.treatments:
+        if each.name not in market.numbers or f"{each.key}.launch" in scenario.ranges:
+            continue
+        used = first_use(series.observed.treatments[each.name], series.cut)
+        if used is None and each.launch > scenario.periods:
+            yield f"{each.name} has no use in the rows fitted, so never launches. State its launch."
+        elif used is not None and used < each.launch:
+            yield f"{each.name} is in use in {when(scenario, used)}, before its launch."
+
+
 def on_the_scenario(problem: Problem) -> Iterator[str]:
     given, scenario, observed = problem.given, problem.scenario, problem.series.observed
     effect, standard = scenario.treatment.effect, scenario.treatment.standard
     if chosen := problem.chosen:
         fixed = [f"{key} = {label(value)}" for key, value in chosen.settings.items()]
+        curve = "The treatments' total" if problem.series.market else "The curve"
         yield (
-            f"The curve {chosen.shape}, so these defaults were chosen, and are in scenario.toml. "
+            f"{curve} {chosen.shape}, so these defaults were chosen, and are in scenario.toml. "
             f"Fixed: {', '.join(fixed) or 'none'}. Fitted: {', '.join(chosen.ranges) or 'none'}."
         )
         if "treatment.effect" in chosen.settings:
-            worth = "better" if mean_of(effect) > standard else "worse"
+            worth = "better" if net_effect(scenario.treatments[0]) > standard else "worse"
+            harm = ", counting its harm" if scenario.treatment.harm else ""
+            alike = [t.name for t in scenario.treatments if t.effect_key == "treatment.effect"]
+            rivals = f" The effect is the same for {words.listed(alike)}." if alike[1:] else ""
             yield (
-                f"The treatment is assumed to be {worth} than standard care, with success rates of "
-                f"{mean_of(effect):.2f} and {standard:.2f}. The curve cannot tell. The value of "
-                "a policy rests on these, so state treatment.effect and treatment.standard, and "
-                "fit again."
+                f"The treatment is assumed to be {worth} than standard care{harm}, with success "
+                f"rates of {mean_of(effect):.2f} and {standard:.2f}.{rivals} The curve cannot "
+                "tell. The value of a policy rests on these, so state treatment.effect and "
+                "treatment.standard, and fit again."
             )
         if chosen.turn:
             yield (
@@ -134,11 +182,12 @@ def on_the_scenario(problem: Problem) -> Iterator[str]:
             f"Policy runs end with {when(scenario, scenario.periods)}. To change that, set "
             f"periods, which is {scenario.periods}."
         )
-    if unseen := [key for key in scenario.ranges if key.startswith(UNSEEN)]:
-        yield f"Left as stated, since a curve under no policy cannot tell: {', '.join(unseen)}."
-    if isinstance(effect, Spread) and effect.sd:
+    if left := [key for key in scenario.ranges if key.startswith(unseen(scenario))]:
+        yield f"Left as stated, since a curve under no policy cannot tell: {', '.join(left)}."
+    uncertain = [key for key, spread in scenario.drawn_effects.items() if spread.sd]
+    for key in (key for key in uncertain if key not in scenario.ranges):
         yield (
-            "treatment.effect is uncertain, and the fit does not narrow that doubt, but counts it "
+            f"{key} is uncertain, and the fit does not narrow that doubt, but counts it "
             "as chance. To learn the effect from the curve, put it in [ranges]."
         )
     if scenario.replicates < MEMBERS:

@@ -6,12 +6,13 @@ from typing import NamedTuple
 import numpy as np
 
 from adoption_sim.errors import InputError
-from adoption_sim.studies.calibrate.error_model import ErrorModel, to_angle
+from adoption_sim.studies.calibrate.error_model import ErrorModel, Together, to_angle
 from adoption_sim.studies.calibrate.sampler import Pool, effective_size, resample, temper
 
 # (points[point, setting] in the unit cube, physicians) -> shares[point, period], from period 1.
 # Every call uses the same random numbers, and an impossible point gives a row of NaN.
 Curves = Callable[[np.ndarray, int], np.ndarray]
+Model = ErrorModel | Together
 
 MEMBERS = 100
 POINTS = 3000
@@ -36,17 +37,16 @@ def physicians_for(length: int) -> int:
 
 
 def sample_posteriors(
-    curves: Curves, models: Sequence[ErrorModel], dimensions: int, seed: int, points: int = POINTS
+    curves: Curves, models: Sequence[Model], dimensions: int, seed: int, points: int = POINTS
 ) -> list[Posterior]:
     """A posterior for each model, under a uniform prior on the possible part of the unit cube.
 
     `curves` is called up to ROUNDS + 3 times. Each round draws near some model's favourites.
     """
-    length = models[0].length
-    physicians = physicians_for(length)
+    physicians, width = physicians_for(models[0].length), models[0].width
     many = min(16 * physicians, 30_000)
     pool = Pool(dimensions, seed)
-    shares, luck = np.empty((0, length)), np.zeros(length)
+    shares, luck = np.empty((0, width)), np.zeros(width)
     scores = np.empty((2, len(models), 0))
     weights = None
     for done in range(1, ROUNDS + 1):
@@ -82,25 +82,25 @@ def sample_posteriors(
 
 
 def _checked_best(
-    curves: Curves, model: ErrorModel, points: np.ndarray, shares: np.ndarray, physicians: int
+    curves: Curves, model: Model, points: np.ndarray, shares: np.ndarray, physicians: int
 ) -> int:
     """The closest point when run with many `physicians`: the closest with few was partly lucky."""
     errors: dict[int, float] = {}
     for _ in range(2):
-        finalists = np.argsort(_squared_error(model, shares))[: CHECKS // 2]
+        finalists = np.argsort(squared_error(model, shares))[: CHECKS // 2]
         precise = curves(points[finalists], physicians)
-        errors.update(zip(finalists, _squared_error(model, precise), strict=True))
+        errors.update(zip(finalists, squared_error(model, precise), strict=True))
         shares = shares - np.mean(shares[finalists] - precise, axis=0)
     return min(errors, key=errors.__getitem__)
 
 
-def _squared_error(model: ErrorModel, shares: np.ndarray) -> np.ndarray:
+def squared_error(model: Model, shares: np.ndarray) -> np.ndarray:
     return np.mean((shares[:, model.periods - 1] - model.shares) ** 2, axis=1)
 
 
-def _score(models: Sequence[ErrorModel], shares: np.ndarray) -> np.ndarray:
+def _score(models: Sequence[Model], shares: np.ndarray) -> np.ndarray:
     """The log likelihood[model, point], stacked on the closeness, which is −100·log RMSE."""
     angles = to_angle(shares)
     log_likelihoods = [model.log_likelihood(angles) for model in models]
-    errors = [_squared_error(model, shares) for model in models]
+    errors = [squared_error(model, shares) for model in models]
     return np.array([log_likelihoods, -50 * np.log(np.add(errors, 1e-12))])

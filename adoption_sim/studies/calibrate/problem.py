@@ -10,19 +10,18 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from adoption_sim.errors import InputError
-from adoption_sim.inputs.observed import Observed
+from adoption_sim.inputs.observed import CUMULATIVE, Observed
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.keys import canonical
 from adoption_sim.settings.calendar import Calendar
 from adoption_sim.studies import ranges
-from adoption_sim.studies.calibrate import defaults
-from adoption_sim.studies.calibrate.series import CUMULATIVE, Series
+from adoption_sim.studies.calibrate import defaults, market
+from adoption_sim.studies.calibrate.series import Series
 from adoption_sim.studies.ranges import Axis
 
 FEWEST_ROWS = 3
 MOST_PERIODS = 2_000  # the error model's time grows as their cube
 LOG_FROM = 20  # a range whose ends differ by this factor is searched in ratios
-UNSEEN = ("policies.", "economics.")  # the observed curve is the one under no policy
 
 
 class Problem(NamedTuple):
@@ -31,6 +30,12 @@ class Problem(NamedTuple):
     chosen: defaults.Defaults | None
     space: list[Axis]
     series: Series
+
+
+def unseen(scenario: Scenario) -> tuple[str, ...]:
+    """How the keys start that cannot move the observed curve, which is under no policy."""
+    prices = (f"{rival.key}.treatment_cost" for rival in scenario.treatments[1:])
+    return "policies.", "economics.", *prices
 
 
 def pose(given: Scenario, observed: Observed, holdout: int, horizon: int) -> Problem:
@@ -52,10 +57,21 @@ def pose(given: Scenario, observed: Observed, holdout: int, horizon: int) -> Pro
 
     timeline = np.arange(first, last + horizon + 1)
     cut = int(observed.periods[-1 - holdout])
-    series, chosen = Series(observed, timeline, cut, last, _breaks(scenario, observed)), None
-    if all(key.startswith(("events.", *UNSEEN)) for key in scenario.ranges):
+    by_default = all(key.startswith(("events.", *unseen(scenario))) for key in scenario.ranges)
+    found, launches, chosen = None, None, None
+    if market.is_market(scenario, observed):
+        _check_treatments(observed, cut)
+        if by_default and not scenario.rivals:
+            scenario = market.with_treatments(scenario, observed, cut)
+        found = market.matched(scenario, observed, cut)
+        launches = market.launches(scenario, observed, cut)
+        observed = market.treated(observed, found, cut)
+    series = Series(observed, timeline, cut, last, _breaks(scenario, observed), found)
+    if by_default:
         rows = observed.periods[series.fitted], observed.shares[series.fitted]
-        chosen = defaults.choose(scenario.at_means(), *rows, observed.measure in CUMULATIVE)
+        cumulative = observed.measure in CUMULATIVE
+        everyone = bool(found and found.closed and not found.standard_care)
+        chosen = defaults.choose(scenario.at_means(), *rows, cumulative, launches, everyone)
         scenario = chosen.applied_to(scenario)
         series = replace(series, breaks=_breaks(scenario, observed))
     return Problem(given, scenario, chosen, _space(scenario), series)
@@ -75,6 +91,15 @@ def _check_rows(observed: Observed, holdout: int, horizon: int) -> None:
         )
     if not isinstance(horizon, Integral) or horizon < 0:
         raise InputError(f"horizon: must be a whole number of periods, from 0, not {horizon}.")
+
+
+def _check_treatments(observed: Observed, cut: int) -> None:
+    for curve in observed.treatments.values():
+        if (count := np.sum(curve.periods <= cut)) < FEWEST_ROWS:
+            raise InputError(
+                f"{curve.name}: a fit needs {FEWEST_ROWS} rows of each treatment that are not held "
+                f"out, and this has {count}. If it was not yet in use, add rows of 0."
+            )
 
 
 def _with_periods_per_year(scenario: Scenario, observed: Observed) -> Scenario:
@@ -119,7 +144,8 @@ def _placed(observed: Observed, calendar: Calendar) -> Observed:
             f"{observed.calendar.step}. Change the step."
         )
     groups = {name: _placed(group, calendar) for name, group in observed.groups.items()}
-    return replace(observed, periods=periods, calendar=calendar, groups=groups)
+    own = {name: _placed(curve, calendar) for name, curve in observed.treatments.items()}
+    return replace(observed, periods=periods, calendar=calendar, groups=groups, treatments=own)
 
 
 def _periods(scenario: Scenario, calendar: Calendar | None, last: int, horizon: int) -> int:
@@ -150,11 +176,18 @@ def _with_decision(scenario: Scenario, last: int) -> Scenario:
 
 
 def _breaks(scenario: Scenario, observed: Observed) -> list[int]:
-    """The first period that each event's start and end can affect, unless that date is fitted."""
+    """The first period that each launch, and each event's start and end, can affect, unless that
+    date is fitted."""
     ranged = {canonical(scenario.stated(), key) for key in scenario.ranges}
     # Patients are treated as was decided at the end of the period before.
     lag = int(observed.measure in ("treated_share", "tried"))
-    return [
+    launches = [
+        each.launch
+        for each in scenario.treatments
+        if each.launch > observed.periods[0]
+        and canonical(scenario.stated(), f"{each.key}.launch") not in ranged
+    ]
+    return launches + [
         period + after + lag
         for place, event in enumerate(scenario.events)
         for name, period, after in (("at", event.at, 0), ("until", event.until, 1))
@@ -168,12 +201,12 @@ def _space(scenario: Scenario) -> list[Axis]:
     if scenario.ranges:
         space = ranges.axes(scenario, ("periods", "population.size", *shares), LOG_FROM)
     ranges.refuse_if_always_wrong(scenario, space)
-    if not (space := [axis for axis in space if not axis.key.startswith(UNSEEN)]):
+    if not (space := [axis for axis in space if not axis.key.startswith(unseen(scenario))]):
         raise InputError(
             "ranges: the scenario states every setting that would be fitted by default. Remove "
             "some, or list those to fit under [ranges]."
         )
-    ranges.refuse_unranged(scenario, space, "sweep", UNSEEN)
+    ranges.refuse_unranged(scenario, space, "sweep", unseen(scenario))
     ranges.refuse_unranged(scenario, space, "ensemble")
     for axis in space:
         if axis.key.endswith(".at") and axis.high > scenario.periods:

@@ -6,12 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from adoption_sim.inputs.observed import Observed
+from adoption_sim.inputs.observed import CUMULATIVE, Observed
 from adoption_sim.studies.calibrate import outliers
 from adoption_sim.studies.calibrate.error_model import Band, ErrorModel, to_angle, to_share
+from adoption_sim.studies.calibrate.market import Market
 from adoption_sim.studies.calibrate.posterior import physicians_for
-
-CUMULATIVE = ("adopted", "tried")  # the same physicians are counted in every later row
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,6 +22,15 @@ class Series:
     cut: int  # the last period that may be fitted
     last: int  # the last that was observed, in any group
     breaks: Sequence[int] = ()  # periods in which an event may make the curve jump
+    market: Market | None = None  # if several treatments were observed
+
+    @cached_property
+    def parts(self) -> list["Series"]:
+        """Each treatment's own series, in the order in which their curves are laid end to end."""
+        if self.market is None:
+            return [self]
+        curves = (self.observed.treatments[name] for name in self.market.numbers)
+        return [replace(self, observed=curve, market=None) for curve in curves]
 
     def of_group(self, name: str) -> "Series":
         return replace(self, observed=self.observed.groups[name])

@@ -32,7 +32,10 @@ class Possible(NamedTuple):
 
 @dataclass(frozen=True)
 class Simulator:
-    """Every curve is under no policy, on the series' timeline, and has the same random numbers."""
+    """Every curve is under no policy, on the series' timeline, and has the same random numbers.
+
+    If several treatments were observed, a curve is all of theirs, laid end to end.
+    """
 
     scenario: Scenario
     space: Sequence[Axis]
@@ -46,7 +49,9 @@ class Simulator:
     def _only_the_curve(self, scenario: Scenario) -> Scenario:
         dates = [event.at for event in scenario.events]
         dates += [int(axis.high) for axis in self.space if axis.key.endswith(".at")]
-        unused = dict.fromkeys(("policies", "economics", "sweep", "ranges"))
+        unused: dict[str, Any] = dict.fromkeys(("policies", "sweep", "ranges"))
+        if scenario.economics:  # a rival's or an event's price needs the table, but not its date
+            unused["economics"] = {"value_per_success": 1}
         return scenario.at_means().with_settings(
             unused | {"periods": max([self.series.timeline[-1], *dates])}
         )
@@ -105,7 +110,9 @@ class Simulator:
     def _gathered(
         self, kind: type[MeanCurves], design: Design[Scenario], **how: bool
     ) -> np.ndarray:
-        gatherer = kind(design, self.series.observed.measure, self.series.timeline, **how)
+        series = self.series
+        treatments = [*series.market.numbers.values()] if series.market else [0]
+        gatherer = kind(design, series.observed.measure, series.timeline, treatments, **how)
         self.runner.gather(gatherer)
         return gatherer.curves
 
