@@ -83,6 +83,8 @@ def harm(grid: Grid, at: dict[str, Any], policies: list[str]) -> tuple[str, str]
             said.append(f"{_treated(grid, here)}{_halvings(row, reversal, grid.clock)}.")
         if (found.replicates.any() or cell.rivals) and harmed(rows(summary, here)).any():
             said.append(_failures(grid, here, row["excess_failures"]))
+        if truth and not found.replicates.any() and not harmed(summary).any():
+            topic = "No benefit"
         topic, last = "Reversal" if truth and reversal > 0 else topic, truth or last
     cells = harmed(summary).to_numpy().reshape(-1, len(grid.tables.policies)).any(axis=1)
     if len(cells) > 1 and cells.any():

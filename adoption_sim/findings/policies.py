@@ -222,8 +222,10 @@ def if_harmful(choice: Choice) -> str:
         return " ".join(map(words.capital, said))
     known = "treatment.standard" not in grid.drawn()
     standard = f"'s {words.value(choice.cell.treatment.standard)}" if known else ""
+    # An ensemble's physicians may have been fitted to one effect, and would not fit another.
+    mend = "Fit again with" if grid.tables.scenario.ensemble else "Sweep"
     return (
-        "That was not tested: no run gives the treatment while it is harmful. Sweep the true "
+        f"That was not tested: no run gives the treatment while it is harmful. {mend} the true "
         f"effect (treatment.effect) below standard care{standard}."
     )
 

@@ -69,7 +69,7 @@ class Checkpoint:
             try:
                 while not finished.wait(EVERY):
                     self.save()
-            except (OSError, InputError) as error:
+            except Exception as error:  # whatever it is, a later save would lack this one's rows
                 self.failure = error
 
         saver = threading.Thread(target=keep_saving)
@@ -90,10 +90,8 @@ class Checkpoint:
                 return
             # The sums start afresh for new arms, or once their changes outweigh them.
             sums = self.store.sums
-            afresh = sums is not self.sums_of or self.changes_saved > sum(
-                s.size for s in sums.values()
-            )
-            if afresh:
+            new = sums is not self.sums_of or sums.keys() != self.saved_sums.keys()
+            if afresh := new or self.changes_saved > sum(each.size for each in sums.values()):
                 self.saved_sums = {name: np.zeros_like(values) for name, values in sums.items()}
                 self.sums_of, self.changes_saved = sums, 0  # type: ignore[assignment]
             self.saved_runs = self.store.runs_done

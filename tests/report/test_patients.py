@@ -134,7 +134,9 @@ def test_a_plain_sweep_of_priors_is_about_adoption():
 )
 def test_harm_is_told_only_when_it_is_true(settings, truth):
     found = said(**settings)
-    text = found.get("Harm") or found.get("Reversal")
+    text = found.get("No benefit" if "no better" in (truth or "") else "Harm") or found.get(
+        "Reversal"
+    )
     assert truth in text if truth else text is None
     if truth and "better" in truth:
         assert "harmful" not in text

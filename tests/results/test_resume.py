@@ -4,15 +4,16 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
 import time
 import tracemalloc
-from contextlib import closing, suppress
+from contextlib import closing, contextmanager, suppress
 
 import pytest
 from support import assert_same, small
 
 from adoption_sim import InputError, Physician, Result, Scenario, simulate
-from adoption_sim.run import tasks
+from adoption_sim.run import checkpoint, tasks
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs signals and resource limits")
 LONG = """
@@ -46,6 +47,39 @@ def stopping_at(runs):
             raise Stop
 
     return progress
+
+
+@pytest.mark.parametrize("stop", [12, 13, 24])
+def test_a_save_may_fall_between_any_two_tasks(tmp_path, monkeypatch, stop):
+    policies = [{"name": n, "actions": [{"kind": "trial", "patients": 50}]} for n in "pq"]
+    scenario = small({"replicates": 12}, policies=policies, rivals=[{"name": "B"}])
+    expected, adding = simulate(scenario), checkpoint.Checkpoint.adding
+
+    @contextmanager
+    def adding_and_saving(kept):
+        with adding(kept):
+            yield
+        kept.save()
+
+    monkeypatch.setattr(tasks, "TASK_SIZE", 160)
+    monkeypatch.setattr(checkpoint.Checkpoint, "adding", adding_and_saving)
+    with pytest.raises(Stop):
+        simulate(scenario, out=tmp_path, progress=stopping_at(stop))
+    assert_same(expected, simulate(scenario, out=tmp_path, figures=False))
+
+
+def test_a_save_that_fails_in_any_way_stops_the_run(tmp_path, monkeypatch):
+    failed = threading.Event()
+
+    def fail_once(kept):
+        if not failed.is_set():
+            failed.set()
+            raise MemoryError
+
+    monkeypatch.setattr(checkpoint, "EVERY", 0.001)
+    monkeypatch.setattr(checkpoint.Checkpoint, "save", fail_once)
+    with pytest.raises(MemoryError):
+        simulate(small(), out=tmp_path, progress=lambda done, _: done and failed.wait(30))
 
 
 @pytest.mark.parametrize("stops", [[1], [25], [50], [49, 51, 99], [100]])
