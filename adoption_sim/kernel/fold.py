@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 
-from adoption_sim.kernel.numerics.jit import compiled, inlined
+from adoption_sim.kernel.numerics.jit import compiled, each, inlined
 from adoption_sim.kernel.state import BELIEF_SQUARES, BELIEF_SUM, COUNTS, N_ADOPTED, N_USING
 
 
@@ -30,24 +30,39 @@ def fold(
     count how often each number of physicians comes up, or 0 if they list the replicates.
     """
     (totals, groups, practices, centres), (counts, beliefs, variation, spread) = records, sums
-    replicates = len(totals) // len(counts)
+    replicates, periods = len(totals) // len(counts), totals.shape[1]
     for run in range(len(totals)):
         cell, replicate = run // replicates, first_replicate + run % replicates
-        for period in range(totals.shape[1]):
-            for series in range(len(layout)):
-                found = groups[run, period, series - 1] if series else totals[run, period]
-                for place in range(COUNTS):
-                    counts[cell, series, period, place] += found[place]
-                for place in (N_ADOPTED, N_USING):
-                    if layout[series, 1]:
-                        spread[cell, layout[series, 0] + int(found[place]), period, place] += 1
-                    else:
-                        spread[cell, layout[series, 0] + replicate, period, place] = found[place]
-            mean, sd = mean_and_sd(totals[run, period], size, centres[run])
-            beliefs[cell, period, 0] += mean
-            beliefs[cell, period, 1] += sd
-            for place in range(practices.shape[2]):
+        own, centre, of_beliefs = totals[run], centres[run], beliefs[cell]
+        _add_counts(own, counts[cell, 0], spread[cell], layout[0], replicate)
+        for series in range(1, len(layout)):
+            found = groups[run, :, series - 1]
+            _add_counts(found, counts[cell, series], spread[cell], layout[series], replicate)
+        for period in each(0, periods):
+            mean, sd = mean_and_sd(own[period], size, centre)
+            of_beliefs[period, 0] += mean
+            of_beliefs[period, 1] += sd
+        for place in each(0, practices.shape[2]):
+            for period in each(0, periods):
                 variation[cell, period, place] += practices[run, period, place]
+
+
+@inlined
+def _add_counts(
+    found: np.ndarray, counts: np.ndarray, spread: np.ndarray, layout: np.ndarray, replicate: int
+) -> None:
+    """Of one series in one run."""
+    first, tabled = layout[0], layout[1]
+    for period in each(0, len(found)):
+        for place in each(0, COUNTS):
+            counts[period, place] += found[period, place]
+        for place in (N_ADOPTED, N_USING):
+            if tabled:
+                spread[np.uint64(first + int(found[period, place])), period, np.uint64(place)] += 1
+            else:
+                spread[np.uint64(first + replicate), period, np.uint64(place)] = found[
+                    period, place
+                ]
 
 
 @compiled
@@ -56,7 +71,7 @@ def add_in_order(sums: np.ndarray, totals: np.ndarray, centres: np.ndarray) -> N
     replicates = len(totals) // len(sums)
     for run in range(len(totals)):
         own = sums[run // replicates]
-        for period in range(totals.shape[1]):
-            for place in range(COUNTS):
+        for period in each(0, totals.shape[1]):
+            for place in each(0, COUNTS):
                 own[period, place] += totals[run, period, place]
             own[period, BELIEF_SUM] += totals[run, period, BELIEF_SUM] + centres[run]

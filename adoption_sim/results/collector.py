@@ -116,28 +116,15 @@ class Collector:
     def _write_summary(self, arms: np.ndarray, curves: Curves, block: Any) -> None:
         runs, shares = self.store.read("runs", arms), curves.shares()
         names = [name for name in (*measures.MEASURES, *measures.WITH_HARM) if name in runs]
-        means = np.array([runs[name] for name in names]).mean(axis=2)
-        errors = standard_error(np.array([runs[name] for name in WITH_ERRORS]))
-        summary = dict(zip(names, means, strict=True))
-        summary |= {f"{name}_se": error for name, error in zip(WITH_ERRORS, errors, strict=True)}
+        summary = {name: np.add.reduce(runs[name], axis=1) / curves.replicates for name in names}
+        summary |= {f"{name}_se": standard_error(runs[name]) for name in WITH_ERRORS}
         summary |= {f"{name}_end": values[:, 0, -1] for name, values in shares.items()}
         summary["adopted_start"] = shares["adopted"][:, 0, 0]
         # Times are read off the mean curve, so a replicate that never gets there still counts.
-        members = np.unique(block.rows(range(curves.replicates)), return_index=True)[1]
-        dates = runs["reversal"][:, members]
-        summary["reversal"] = _lower_median(dates, np.isfinite(dates).sum(axis=1))
         summary |= measures.times(
             curves.counts(state.N_ADOPTED), curves.sizes[0] * curves.replicates
         )
-        using, treated = curves.counts(state.N_USING), shares["treated_share"][:, 0]
-        one_date = np.ptp(np.nan_to_num(dates, nan=-1), axis=1) == 0
-        for name, times in measures.halvings(using, treated, summary["reversal"]).items():
-            everyone = np.full(len(arms), curves.replicates)
-            summary[name] = (
-                times
-                if one_date.all()
-                else np.where(one_date, times, _lower_median(runs[name], everyone))
-            )
+        summary |= _after_reversal(runs, curves, block)
         self.store.write("summary", arms, range(1), _by_arm(summary, len(arms)))
 
     def _compare(self, task: Task) -> None:
@@ -174,6 +161,19 @@ def _by_arm(columns: dict[str, np.ndarray], arms: int) -> dict[str, np.ndarray]:
         name: values.reshape(arms, -1) if values.size > 1 else values.ravel()
         for name, values in columns.items()
     }
+
+
+def _after_reversal(runs: dict[str, np.ndarray], curves: Curves, block: Any) -> dict[str, Any]:
+    """Its date, and the times to halve: of the mean curve if there is one date, or else medians."""
+    if np.isnan(runs["reversal"]).all():
+        return {name: runs[name][:, 0] for name in ("reversal", *measures.HALVINGS)}
+    members = np.unique(block.rows(range(curves.replicates)), return_index=True)[1]
+    dates, everyone = runs["reversal"][:, members], np.array([curves.replicates])
+    found = {"reversal": _lower_median(dates, np.isfinite(dates).sum(axis=1))}
+    one_date = np.ptp(np.nan_to_num(dates, nan=-1), axis=1) == 0
+    for name, times in measures.halvings(curves.sums["counts"][:, 0], found["reversal"]).items():
+        found[name] = np.where(one_date, times, _lower_median(runs[name], everyone))
+    return found
 
 
 def _lower_median(values: np.ndarray, counts: np.ndarray) -> np.ndarray:

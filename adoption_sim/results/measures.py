@@ -7,7 +7,7 @@ import numpy as np
 
 from adoption_sim.engine import timeline
 from adoption_sim.engine.task import Task, TaskResult
-from adoption_sim.kernel.state import COUNTS, N_PATIENTS, N_TREATED, N_USING, REASONS
+from adoption_sim.kernel.state import N_ADOPTED, N_PATIENTS, N_TREATED, N_TRIED, N_USING, REASONS
 from adoption_sim.results import money
 
 ADOPTION = ("adopted_start", "adopted_end", "using_end", "tried_end", "treated_share_end")
@@ -29,20 +29,25 @@ MEASURES = (
 WITH_HARM = ("harms", "net_successes")
 
 
-def first_period(reached: np.ndarray) -> np.ndarray:
-    return np.where(reached.any(axis=-1), reached.argmax(axis=-1), np.nan)
-
-
 def times(adopted: np.ndarray, size: int) -> dict[str, np.ndarray]:
     """From counts of physicians by period, which are whole, so that exactly half is half."""
-    return {name: first_period(100 * adopted >= int(name[1:]) * size) for name in TIMES}
-
-
-def halvings(using: np.ndarray, treated: np.ndarray, reversal: np.ndarray) -> dict[str, np.ndarray]:
-    return {
-        name: halving_time(curve, reversal)
-        for name, curve in zip(HALVINGS, (using, treated), strict=True)
+    needed = {name: -(-int(name[1:]) * size // 100) for name in TIMES}
+    return {  # nobody stops having adopted, so the last period tells whether it is ever reached
+        name: np.where(adopted[:, -1] >= count, (adopted >= count).argmax(axis=1), np.nan)
+        for name, count in needed.items()
     }
+
+
+def halvings(counts: np.ndarray, reversal: np.ndarray) -> dict[str, np.ndarray]:
+    """From the kernel's counts, as [row, period, COUNTS]."""
+    if np.isnan(reversal).all():
+        return dict.fromkeys(HALVINGS, np.full(len(counts), np.nan))
+    curves = counts[..., N_USING], _treated_share(counts)
+    return {name: halving_time(c, reversal) for name, c in zip(HALVINGS, curves, strict=True)}
+
+
+def _treated_share(counts: np.ndarray) -> np.ndarray:
+    return counts[..., N_TREATED] / np.maximum(counts[..., N_PATIENTS], 1)
 
 
 def halving_time(curves: np.ndarray, reversal: np.ndarray) -> np.ndarray:
@@ -51,31 +56,30 @@ def halving_time(curves: np.ndarray, reversal: np.ndarray) -> np.ndarray:
     That is half of its level just before the reversal or, for a treatment that is harmful from
     period 0, half of its peak.
     """
-    if np.isnan(reversal).all():
-        return np.full(len(curves), np.nan)
     start = np.nan_to_num(reversal).astype(int)[:, None]
     before = np.take_along_axis(curves, start - 1, axis=1)
     level = np.where(start > 0, before, curves.max(axis=1, keepdims=True))
     highest_to_come = np.maximum.accumulate(curves[:, ::-1], axis=1)[:, ::-1]
     later = np.arange(curves.shape[1]) >= start
-    return first_period(later & (2 * highest_to_come <= level) & (level > 0)) - reversal
+    halved = later & (2 * highest_to_come <= level) & (level > 0)
+    return np.where(halved.any(axis=1), halved.argmax(axis=1), np.nan) - reversal
 
 
 def measure(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
     """Adoption is of the first treatment. Patients' outcomes cover them all."""
     scenario, size = task.scenario, task.scenario.population.size
-    adopted, using, tried, treated, patients = np.moveaxis(result.first.totals, 2, 0)[:COUNTS]
-    treated_share = treated / np.maximum(patients, 1)
+    totals = result.first.totals
+    adopted, last = _column(totals, N_ADOPTED), totals[:, -1].copy()
     found = times(adopted, size)
     found["reversal"] = timeline.reversal(scenario, task.actions)
-    found |= halvings(using, treated_share, found["reversal"])
+    found |= halvings(totals, found["reversal"])
     found |= {
         "replicate": task.replicate_of_run,
         "adopted_start": adopted[:, 0] / size,
         "adopted_end": adopted[:, -1] / size,
-        "using_end": using[:, -1] / size,
-        "tried_end": tried[:, -1] / size,
-        "treated_share_end": treated_share[:, -1],
+        "using_end": last[:, N_USING] / size,
+        "tried_end": last[:, N_TRIED] / size,
+        "treated_share_end": _treated_share(last),
         "t50_reached": ~np.isnan(found["t50"]),
         # Everyone counts for each period that they have still not adopted, up to the horizon.
         "restricted_mean_time": scenario.periods - adopted[:, :-1].sum(axis=1) / size,
@@ -94,10 +98,18 @@ def effect_column(key: str) -> str:
     return key.removeprefix("treatment.")
 
 
+def _column(totals: np.ndarray, place: int) -> np.ndarray:
+    """As [run, period]. A copy, since each pass over a view would fetch the other counts too."""
+    return totals[..., place].copy()
+
+
 def _outcomes(result: TaskResult) -> dict[str, np.ndarray]:
     """Expected numbers, given who was treated. Patients count when they are treated."""
-    patients, truths = result.first.totals[..., N_PATIENTS], [t.truth for t in result.treatments]
-    treated = [own.totals[..., N_TREATED] for own in result.treatments]
+    patients, truths = (
+        _column(result.first.totals, N_PATIENTS),
+        [t.truth for t in result.treatments],
+    )
+    treated = [_column(own.totals, N_TREATED) for own in result.treatments]
     advantages = [truth.advantage for truth in truths]
     gains = list(map(np.multiply, treated, advantages))
     gain = reduce(np.add, gains)

@@ -16,7 +16,7 @@ class Store:
 
     def __init__(self, rows: Mapping[str, np.ndarray]) -> None:
         """`rows` gives each table's number of rows for each arm."""
-        self.starts = {table: np.append(0, np.cumsum(counts)) for table, counts in rows.items()}
+        self.starts = {table: np.concatenate([[0], n]).cumsum() for table, n in rows.items()}
         self.columns: dict[str, dict[str, np.ndarray]] = {table: {} for table in rows}
         self.sums: dict[str, np.ndarray] = {}  # running ones, for the arms that are under way
         self.runs_done = 0
@@ -38,10 +38,17 @@ class Store:
             columns[name][places] = value
 
     def read(self, table: str, arms: np.ndarray) -> dict[str, np.ndarray]:
-        """Each column as [arm, row], for arms of one length. `arms` may have several axes."""
-        first = arms.flat[0]
-        places = self._places(table, arms, range(np.ptp(self.starts[table][first : first + 2])))
-        return {name: column[places] for name, column in self.columns[table].items()}
+        """Each column as [arm, row], for arms of one length. `arms` may have several axes.
+
+        Consecutive arms are not copied, so what is read must not be edited.
+        """
+        starts, first = self.starts[table], arms.flat[0]
+        places: Any = slice(starts[first], starts[arms.flat[-1] + 1])
+        if (arms.ravel() != np.arange(first, first + arms.size)).any():
+            places = self._places(table, arms, range(starts[first + 1] - starts[first]))
+        return {
+            n: column[places].reshape(*arms.shape, -1) for n, column in self.columns[table].items()
+        }
 
     def take_unsaved(self) -> dict[str, np.ndarray]:
         """The rows written since the last call, by table."""

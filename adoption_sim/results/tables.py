@@ -155,10 +155,17 @@ def frame(
     if name == "comparison":
         stored = {n: np.full(len(cell), np.nan) for n in COMPARISON} | stored
     for share in (share for share in BANDED if name in ("curves", "groups")):
-        if f"{share}_low" not in stored:  # pandas 3 copies a shared column when it is edited
-            curve = pd.Series(stored[share], copy=False)
-            ends = (share, f"{share}_low", f"{share}_high")
-            stored = stored | {end: curve.copy(deep=pd.__version__ < "3") for end in ends}
+        if f"{share}_low" not in stored:  # one replicate's band is its curve
+            curve = stored[share]
+            # A vast table cannot spare the room, and pandas 3 copies a shared column on an edit.
+            if len(curve) > ROWS_AT_ONCE and pd.__version__ >= "3":
+                ends = [
+                    shared := pd.Series(curve, copy=False),
+                    *(shared.copy(False) for _ in range(2)),
+                ]
+            else:
+                ends = [curve, curve.copy(), curve.copy()]
+            stored = stored | dict(zip((share, f"{share}_low", f"{share}_high"), ends, strict=True))
     columns: dict[str, Any] = {
         n: stored[n] for n in COLUMNS[name] if n in stored and n not in absent
     }
@@ -182,20 +189,18 @@ def frame(
     heads, stride = {}, scenario.extent.arms // len(policies)
     for key, values in scenario.sweep.items():
         stride //= len(values)
-        heads[key] = _column([*map(label, values)]).take(cell // stride % len(values)).repeat(rows)
+        heads[key] = _column([*map(label, values)], (cell // stride % len(values)).repeat(rows))
     if not name.endswith("information"):
-        heads["policy"] = _column(policies).take(policy).repeat(rows)
+        heads["policy"] = _column(policies, policy.repeat(rows))
     return pd.DataFrame(heads | columns, copy=False)
 
 
-def _column(values: list[Any]) -> Any:
-    """Numbers stay numbers, unless they share a column with text."""
+def _column(values: list[Any], places: np.ndarray) -> Any:
+    """These of the values. Numbers stay numbers, unless they share a column with text."""
     if any(isinstance(value, str) for value in values):
-        return pd.Series([str(value) for value in values]).array
-    return np.array(
-        values,
-        object if any(abs(value) >= 2**63 and type(value) is int for value in values) else None,
-    )
+        return pd.Series([str(value) for value in values]).array.take(places)
+    vast = any(abs(value) >= 2**63 and type(value) is int for value in values)
+    return np.array(values, object if vast else None)[places]
 
 
 def _by_block(scenario: Scenario, cell_of_row: np.ndarray) -> Iterator[tuple[Scenario, slice]]:

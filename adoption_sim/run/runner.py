@@ -1,6 +1,7 @@
 """The one runner: it evaluates a design, for a sweep, an ensemble or any study."""
 
 import hashlib
+import math
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, closing, nullcontext
 from dataclasses import dataclass, field
@@ -77,9 +78,9 @@ class Runner:
             return 1
         if self.client is not None:
             return tasks.TASK_SIZE * cluster.LARGER
-        # A small job is still cut into a task for each thread.
-        share = -(-design.extent.physicians // (self.workers or cores()))
-        return min(tasks.TASK_SIZE, max(share, tasks.TASK_SIZE // 8))
+        # Each thread gets as many tasks as the others, even of a small job.
+        share = max(design.extent.physicians / (self.workers or cores()), tasks.TASK_SIZE / 32)
+        return math.ceil(share / math.ceil(share / tasks.TASK_SIZE))
 
     def gather(self, gatherer: Gatherer, in_turn: bool = True) -> Store:
         """Give it the result of every task of its design, in order.

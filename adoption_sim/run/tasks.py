@@ -13,7 +13,7 @@ from adoption_sim.run.pool import in_order
 from adoption_sim.scenario import NO_POLICY, Scenario
 from adoption_sim.scenario.design import Design, some_runs
 
-TASK_SIZE = 16_384  # physicians in memory at once on each thread; it changes no digit
+TASK_SIZE = 65_536  # physicians in memory at once on each thread; it changes no digit
 
 
 def workload(cell: Scenario) -> int:
@@ -25,9 +25,15 @@ def workload(cell: Scenario) -> int:
 
 
 def runs_at_once(cell: Scenario, task_size: int) -> int:
-    # Long histories count against the size too, or tiny populations would fill the memory.
+    """`task_size` is in physicians. Rivals, harms and long histories take up room too."""
+    room, in_a_tile = max(task_size, TASK_SIZE), max(TILE // cell.population.size, 1)
+    # Each estimand takes time to set up, so past a few of them tasks get no smaller.
+    estimands = min(sum(2 if treatment.harm else 1 for treatment in cell.treatments), 4)
     history = (cell.periods + 1) * (1 + len(cell.group_names))
-    return max(min(task_size // workload(cell), 16 * task_size // history), 1)
+    # A part-filled tile takes almost as long as a full one, so it is worth more room to fill one.
+    by_history = max(2 * room // history, min(in_a_tile, 8 * room // history))
+    runs = min(min(task_size, room // estimands) // workload(cell), by_history)
+    return max(runs - runs % in_a_tile if runs > in_a_tile else runs, 1)
 
 
 def plan(
@@ -85,7 +91,9 @@ def run_task(
 ) -> TaskResult:
     """Run the task's runs. `threads` share the work of a single large one."""
     scenario, size, replicates = task.scenario, task.scenario.population.size, task.replicate_of_run
-    if size <= task_size or len(replicates) > 1 or not scenario.separable:
+    parts = threads[1] if threads else 1
+    parts *= -(-size // (parts * task_size))  # as many for each thread
+    if parts == 1 or len(replicates) > 1 or not scenario.separable:
         batch = Batch(scenario, task.actions, replicates, traced=task.traced)
         batch.stepper.threads = threads
         batch.run(tick, task.followed_until)
@@ -99,7 +107,7 @@ def run_task(
         )
         return result_of(batch, task)
 
-    width = max(task_size // TILE, 1) * TILE
+    width = -(-size // (parts * TILE)) * TILE
     slices = (range(start, min(start + width, size)) for start in range(0, size, width))
     if threads is None:
         return _joined(map(run_slice, slices))

@@ -6,6 +6,8 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from itertools import groupby
 
+import numpy as np
+
 from adoption_sim.engine.task import Task, TaskResult
 from adoption_sim.run.pool import in_order
 from adoption_sim.run.tasks import run_task, workload
@@ -25,6 +27,9 @@ def on_threads(
     progress: Callable[[float], None],
 ) -> Iterator[TaskResult]:
     """Results in the order of the tasks. `progress` hears how far a large replicate has got."""
+    # glibc keeps freed memory up to twice the largest block that it has had back. After this one,
+    # a task takes over the last one's pages, and does not wait for the system to supply new ones.
+    np.empty(30 * 2**20, np.uint8)
     stopping = threading.Event()
 
     def heed(_: float) -> None:
@@ -36,10 +41,9 @@ def on_threads(
         progress(done)
 
     def is_shared(task: Task) -> bool:
-        size = workload(task.scenario)
-        return size > task_size and (
-            task.scenario.separable or size > SHARED_ABOVE or runs < workers
-        )
+        size, alone = workload(task.scenario), len(task.cells) == len(task.replicates) == 1
+        worth_it = task.scenario.separable or size > SHARED_ABOVE or runs < workers
+        return alone and 4 * size > task_size and worth_it
 
     with ThreadPoolExecutor(workers) as executor:
         try:
