@@ -65,9 +65,10 @@ def read_observed(
     if "treatment" not in table:
         return _curve(table, time, chosen, column, by)
     names = np.array(table.groups("treatment"))
-    if len(set(names)) == 1:
-        whole = _curve(_part(table, names == names[0]), time, chosen, column, by)
-        return replace(whole, treatments={str(names[0]): whole} if names[0] else {})
+    if sums.codes(time.numbers, names).max() == sums.codes(time.numbers).max():  # one name a date
+        whole = _curve(_part(table, np.ones(len(table), bool)), time, chosen, column, by)
+        named = names[0] and len(set(names)) == 1
+        return replace(whole, treatments={str(names[0]): whole} if named else {})
     if by is not None:
         raise InputError(
             f"by: {table.name} has several treatments, which are fitted together, and not by "

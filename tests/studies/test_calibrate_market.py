@@ -177,6 +177,12 @@ def test_each_treatments_rows_are_summed_over_organisations():
     assert list(read_observed(rows.query("treatment == 'A'"), by="org").groups) == ["x", "y"]
 
 
+@pytest.mark.parametrize("names", ["A", "", np.where(MONTHS < 9, "before", "after")])
+def test_one_name_a_date_is_one_curve(names):
+    series = posed(market(A=A).assign(treatment=names)).series
+    assert series.market is None and list(series.observed.shares) == approx(A)
+
+
 def test_physicians_may_have_tried_several():
     rows = market(A=2 * A, B=4 * B).rename(columns={"treated_share": "tried"})
     assert posed(rows).series.market == ({"A": 0, "B": 1}, False)
