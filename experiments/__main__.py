@@ -10,23 +10,16 @@ import matplotlib
 ORDER = (
     *("lecture", "prior_strength", "heterogeneity", "strength_and_heterogeneity", "rules"),
     *("higgins_trials", "synthetic_panel", "recall", "regression_to_baseline", "de_adoption"),
-    *(
-        "policies",
-        "network_shape",
-        "zollman",
-        "trial_value",
-        "tetracycline",
-        "forecasts",
-        "anticoagulants",
-    ),
+    *("policies", "network_shape", "zollman", "trial_value", "tetracycline", "forecasts"),
+    *("inhalers", "anticoagulants"),
 )
-NEED_DATA = ("tetracycline", "forecasts", "anticoagulants")
+NEED_DATA = ("tetracycline", "forecasts", "anticoagulants", "inhalers")
 INTRODUCTION = """# Results
 
 `python -m experiments [NAME ...]` regenerates this folder and this page from the scripts in
 [experiments/](../experiments). Each figure is also there as an SVG, beside a table of its numbers.
-Three need data that is not included: add `--tetracycline`, `--forecasts` or `--anticoagulants`,
-and its folder.
+Four need data that is not included: add `--tetracycline`, `--forecasts`, `--anticoagulants` or
+`--inhalers`, and its folder.
 """
 
 

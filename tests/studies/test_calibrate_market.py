@@ -1,6 +1,9 @@
 """Synthetic markets of several treatments, and single curves with harms, launches or rivals."""
 
 from datetime import date
+from functools import partial
+from importlib import import_module
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -183,6 +186,12 @@ def test_one_name_a_date_is_one_curve(names):
     assert series.market is None and list(series.observed.shares) == approx(A)
 
 
+def test_a_month_that_one_drug_missed_is_left_out_for_all_whose_shares_it_inflates():
+    items = {"W": 1 - A - B / 10, "A": np.where(MONTHS == 18, 0, A), "B": B / 10}
+    rows = market(**{name: n / sum(items.values()) for name, n in items.items()})
+    assert [list(MONTHS[~part.fitted]) for part in posed(rows).series.parts] == [[18]] * 3
+
+
 def test_physicians_may_have_tried_several():
     rows = market(A=2 * A, B=4 * B).rename(columns={"treated_share": "tried"})
     assert posed(rows).series.market == ({"A": 0, "B": 1}, False)
@@ -236,3 +245,18 @@ def test_one_curve_finds_a_harms_weight_or_a_rivals_effect(key, low, true, high)
     [row] = found.settings.itertuples()
     assert row.best == approx(true, abs=(high - low) / 10)
     assert list(found.fit["fitted"][:3] > 0) == [False, False, True]
+
+
+def test_the_inhalers_experiment_cuts_a_market_by_its_dates(tmp_path, monkeypatch):
+    monkeypatch.syspath_prepend(Path(__file__).parents[2])
+    experiment = import_module("experiments.inhalers")
+    ranges = {"decision.habit": {"low": 0.5, "high": 0.95}}
+    small = Scenario(replicates=1, population={"size": 50}, ranges=ranges, **named("A"))
+    monkeypatch.setattr(experiment, "calibrate", partial(calibrate, small))
+    monkeypatch.setattr(experiment, "MARKETS", {"synthetic": "m.csv"})
+    (tmp_path / "rivals").mkdir()
+    line = np.where(MONTHS > 14, 0.9, 0.02 * MONTHS)  # it jumps after the 9 + 5 months used
+    market(A=line, W=1 - line).to_csv(tmp_path / "rivals" / "m.csv", index=False)
+    experiment.main(tmp_path, tmp_path, cuts=(0.5,))
+    scores = pd.read_csv(tmp_path / "scores.csv")
+    assert list(scores["treatment"]) == ["A", "W"] and scores["damped_trend"].max() < 0.005

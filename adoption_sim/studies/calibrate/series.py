@@ -23,6 +23,7 @@ class Series:
     last: int  # the last that was observed, in any group
     breaks: Sequence[int] = ()  # periods in which an event may make the curve jump
     market: Market | None = None  # if several treatments were observed
+    suspect: Sequence[int] = ()  # periods in which another share of the same whole is an outlier
 
     @cached_property
     def parts(self) -> list["Series"]:
@@ -30,7 +31,12 @@ class Series:
         if self.market is None:
             return [self]
         curves = (self.observed.treatments[name] for name in self.market.numbers)
-        return [replace(self, observed=curve, market=None) for curve in curves]
+        parts = [replace(self, observed=curve, market=None) for curve in curves]
+        if not self.market.closed:
+            return parts
+        # If the shares add to 1, an error in one is an error in the rest.
+        suspect = [period for part in parts for period in part.observed.periods[part.jumps != 0]]
+        return [replace(part, suspect=suspect) for part in parts]
 
     def of_group(self, name: str) -> "Series":
         return replace(self, observed=self.observed.groups[name])
@@ -50,6 +56,10 @@ class Series:
         """Of each row that is an outlier, and else 0. A jump just after an event is believed."""
         periods, found = self.observed.periods[self.seen], np.zeros(len(self.seen))
         found[self.seen] = outliers.jumps(periods, self.observed.shares[self.seen])
+        if len(periods) >= outliers.FEWEST_ROWS:
+            also = np.isin(self.observed.periods, self.suspect) & (found == 0)
+            angles = to_angle(self.observed.shares)
+            found[also] = np.diff(angles, prepend=angles[0])[also]
         after = np.searchsorted(self.observed.periods, self.breaks)
         found[after[after < len(found)]] = 0
         return found
