@@ -76,10 +76,11 @@ def _market(found: Fit) -> tuple[list[Finding], list[Digest]]:
     """The answer, and its table, where several treatments were fitted."""
     when, fit = words.clock_of(found.best).name, found.fit
     last = when(fit["period"].max())
-    scores = 100 * found.scores.set_index(["curve", "treatment"])
+    scores = 100 * found.scores.pivot(index="treatment", columns="curve")
     seen = fit[fit["forecast"].isna() & ~fit["outlier"]]
     now = seen.drop_duplicates("treatment", keep="last").set_index("treatment")
     end = fit[fit["period"] == fit["period"].max()].set_index("treatment").reindex(now.index)
+    scores = scores.reindex(now.index)
     columns = {
         "Treatment": list(now.index),
         "Last fitted": _percents(now["observed"]),

@@ -15,6 +15,7 @@ from typer.testing import CliRunner
 
 from adoption_sim import InputError, Scenario, calibrate, simulate
 from adoption_sim.cli import app
+from adoption_sim.findings.calibration import brief_of
 from adoption_sim.inputs.observed import read_observed
 from adoption_sim.plots.calibration import figures, plot_forecast
 from adoption_sim.studies.calibrate import notes
@@ -190,6 +191,15 @@ def test_a_month_that_one_drug_missed_is_left_out_for_all_whose_shares_it_inflat
     items = {"W": 1 - A - B / 10, "A": np.where(MONTHS == 18, 0, A), "B": B / 10}
     rows = market(**{name: n / sum(items.values()) for name, n in items.items()})
     assert [list(MONTHS[~part.fitted]) for part in posed(rows).series.parts] == [[18]] * 3
+
+
+def test_a_treatment_whose_rows_stop_early_has_no_held_out_score():
+    ranges = {"decision.habit": {"low": 0.5, "high": 0.95}}
+    small = Scenario(replicates=1, population={"size": 20}, ranges=ranges, **named("Z", "B"))
+    found = calibrate(small, market(Z=A, B=np.where(MONTHS < 13, B, np.nan)), holdout=3)
+    missed = found.treatments["Z"].scores.set_index("curve")["rmse_held_out"]["damped_trend"]
+    first, second = brief_of(found).tables[0].rows
+    assert (first[0], first[-1], second[-1]) == ("Z", f"{100 * missed:.1f}", "")
 
 
 def test_physicians_may_have_tried_several():
