@@ -49,8 +49,8 @@ def set_levers(
         case kinds.Guideline():
             obey = share_of(reached, action.compliance, cohort, f"{scheduled.stream} compliance")
             # Of two guidelines to use different treatments, the later has the higher mandate.
-            earlier = [other.mandate[obey] for other in cohorts if other is not cohort]
-            cohort.mandate[obey] = 1 + np.max(earlier, axis=0, initial=0) if action.use else -1
+            rank = 1 + scheduled.order if scenario.rivals else 1
+            cohort.mandate[obey] = rank if action.use else -1
             if action.binding:
                 cohort.heeded_mandate[obey] = cohort.mandate[obey]
         case kinds.Change():

@@ -8,6 +8,7 @@ import numpy as np
 
 from adoption_sim.engine.roster import groups_and_rows, listed_order, physician_ids
 from adoption_sim.errors import InputError
+from adoption_sim.kernel import formulas
 from adoption_sim.kernel.numerics.random import branches, replicate_keys
 from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.scenario.draws import sample
@@ -72,6 +73,10 @@ def draw_physicians(scenario: Scenario, replicate: int = 0) -> dict[str, np.ndar
         for name, v in drawn.settings[0].items()
     }
     columns["threshold"][np.isnan(columns["threshold"])] = scenario.treatment.standard
+    if harm := scenario.treatment.harm:
+        believed = harm_priors(scenario.treatments[0], drawn.keys)["prior_mean"]
+        allowance = formulas.harm_allowance(harm.weight, believed, harm.standard)
+        columns["harm_allowance"] = np.broadcast_to(allowance, drawn.keys.shape)[0]
     if drawn.group is not None:
         columns["group"] = np.array(scenario.group_names, object)[drawn.group[0]]
     order, ids = listed_order(scenario), physician_ids(scenario, np.arange(drawn.keys.size))

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -20,6 +20,7 @@ class Scheduled:
     action: Action
     stream: str  # names its random draws: its kind and rank, and never its date
     place: int | None  # among the policy's actions; None for an event
+    order: int = 0  # in which it sets levers
 
 
 def schedule(scenario: Scenario, actions: Iterable[Action]) -> list[Scheduled]:
@@ -39,7 +40,8 @@ def schedule(scenario: Scenario, actions: Iterable[Action]) -> list[Scheduled]:
                 )
             )
             ranks[kind] += 1
-    return sorted(found, key=lambda s: (s.action.kind != "change", s.action.at, s.action.kind))
+    found.sort(key=lambda s: (s.action.kind != "change", s.action.at, s.action.kind))
+    return [replace(scheduled, order=order) for order, scheduled in enumerate(found)]
 
 
 @dataclass(frozen=True)

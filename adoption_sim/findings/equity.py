@@ -17,9 +17,11 @@ def equity(choice: Choice) -> str:
     if not has_groups(choice.grid):
         return ""
     groups = rows(choice.grid.tables.group_comparison, choice.at).set_index("group")
-    rates, table = rows(groups, {"policy": NO_POLICY})["success_rate"], choice.table
+    net = "net_" if choice.cell.has_harm else ""
+    rates, table = rows(groups, {"policy": NO_POLICY})[f"{net}success_rate"], choice.table
     binary = choice.cell.treatment.binary
     measure = "success rate" if binary else "mean outcome"
+    measure += " net of harms" if net else ""
 
     def gap(policy: str) -> str:
         size = table["gap"][policy]
@@ -37,7 +39,7 @@ def equity(choice: Choice) -> str:
         does = "leaves the gap at" if changes[name] == 0 else "widens the gap to"
         if changes[name] < 0:
             does = f"narrows the gap{' most,' if name in fairest and len(changes) > 1 else ''} to"
-        gains = rows(groups, {"policy": name})["extra_successes"].sort_values()
+        gains = rows(groups, {"policy": name})[f"extra_{net}successes"].sort_values()
         losers = listed(map(quoted, gains.index[gains.round(9) < 0]), 3)
         harm = f", and patients do worse in {losers}" if losers else ""
         said.append(f"{quoted(name)} {does} {gap(name)}{harm}.")

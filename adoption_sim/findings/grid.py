@@ -96,6 +96,10 @@ class Grid:
         keys = set(scenario.design.block_of(self.number(at)).uncertain) - {EFFECT}
         varies = {
             "the true effect": rows(self.tables.runs, at)["effect"].nunique() > 1,
+            "a rival's true effect": any(
+                rows(self.tables.runs, at)[key].nunique() > 1
+                for key in keys & self.settings(at).drawn_effects.keys()
+            ),
             "the ensemble's settings": keys & {ENSEMBLE, *scenario.ensemble},
             "the uncertain settings": keys & scenario.uncertainty.keys(),
         }

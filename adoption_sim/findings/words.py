@@ -158,6 +158,7 @@ def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
         "extra_net_successes": (f"Extra net {gains(cell)} over no policy", ""),
         "extra_qalys": ("Extra QALYs over no policy", ""),
         "peak_uplift": ("Peak uplift in patients treated", "percentage points"),
+        "net_success_rate": (f"{'Success rate' if binary else 'Mean outcome'}, net of harms", ""),
         "success_rate": ("Patients' success rate" if binary else "Patients' mean outcome", ""),
         "successes": (capital(gains(cell)), "expected total"),
         "regret": ("Regret", gains(cell)),

@@ -26,6 +26,12 @@ def effective_threshold(threshold: Any, conformity: Any, colleagues_using: Any, 
 
 
 @inlined
+def harm_allowance(weight: Any, believed_rate: Any, standard_rate: Any) -> Any:
+    """What a harm adds to a treatment's threshold."""
+    return weight * (believed_rate - standard_rate)
+
+
+@inlined
 def bar_to_pass(bar: Any, inertia: Any = 0.0, convinced: Any = 0.0) -> Any:
     """The bar is the threshold or, under the exceedance rule, the confidence."""
     return bar - inertia * convinced + TIE

@@ -1,6 +1,6 @@
 """Learn and believe: evidence adds up, and Bayes' rule turns it into a belief."""
 
-from adoption_sim.kernel.formulas import TIE, posterior_mean
+from adoption_sim.kernel.formulas import TIE, harm_allowance, posterior_mean
 from adoption_sim.kernel.numerics.jit import each, flag, inlined
 from adoption_sim.kernel.observe import first_hand
 from adoption_sim.kernel.state import Column, Tile
@@ -97,7 +97,6 @@ def mix_with_prior(tile: Tile) -> None:
 
 @inlined
 def allow_for_harm(tile: Tile) -> None:
-    """The treatment's threshold rises by weight · (the believed rate of harm − standard care's)."""
     weight, standard = tile.settings.harm_weight, tile.settings.standard
     for i in each(0, tile.size):
-        tile.use.harm_allowance[i] = weight * (tile.belief.belief_mean[i] - standard)
+        tile.use.harm_allowance[i] = harm_allowance(weight, tile.belief.belief_mean[i], standard)

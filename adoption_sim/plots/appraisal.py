@@ -122,12 +122,13 @@ def plot_doubts(result: Tables, ax: Axes | None = None, where: Where = None) -> 
 
 
 def plot_equity(
-    result: Tables, measure: str = "success_rate", ax: Axes | None = None, where: Where = None
+    result: Tables, measure: str | None = None, ax: Axes | None = None, where: Where = None
 ) -> Axes:
     """A row for each policy and a dot for each group, with the gap from lowest to highest.
 
-    `measure` is a column of `group_comparison`.
+    `measure` is a column of `group_comparison`: by default the success rate, net of any harms.
     """
+    measure = measure or ("net_success_rate" if result.scenario.has_harm else "success_rate")
     parts.check_measure(measure, BY_GROUP)
     grid = compared(result, where)
     table = parts.required_rows(grid, "group_comparison", "Add [[population.groups]].")
@@ -156,7 +157,7 @@ def plot_equity(
         label = plain(name)
         ax.plot(values[group], places, marker, color=colour, mec="white", ms=7, label=label)
     points = measure in ("treated_share", "harm_rate") or (
-        measure == "success_rate" and cell.treatment.binary
+        measure.endswith("success_rate") and cell.treatment.binary
     )
     names, gaps = labels.names(grid.order["policy"]), (high - low) * (100 if points else 1)
     unit = " points" if points else ""

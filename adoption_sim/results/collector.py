@@ -144,9 +144,12 @@ class Collector:
                 self.store.read("curves", arms)["treated_share"]
             )
         if self.store.columns.get("group_comparison") and (groups := task.scenario.group_names):
-            by_group = comparison.compare_groups(self.store.read("group_comparison", arms))
+            means = self.store.read("group_comparison", arms)
+            if not task.scenario.has_harm:
+                means.pop("harms", None)
+            by_group = comparison.compare_groups(means)
             self.store.write("group_comparison", arms, range(len(groups)), by_group)
-            found |= comparison.gaps(by_group["success_rate"])
+            found |= comparison.gaps(by_group.get("net_success_rate", by_group["success_rate"]))
         self.store.write("comparison", arms, range(1), {n: v[..., None] for n, v in found.items()})
 
 

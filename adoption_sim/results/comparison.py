@@ -29,8 +29,9 @@ BY_GROUP = (
         "cost",
         "net_benefit",
         "harm_rate",
-        "extra_harms",
+        "net_success_rate",
     ),
+    *OF_HARMS,
 )
 
 
@@ -96,7 +97,9 @@ def compare_groups(means: dict[str, np.ndarray]) -> dict[str, np.ndarray]:
     patients = np.where(means["patients"] > 0, means["patients"], np.nan)
     of_harms = {}
     if "harms" in means:
-        of_harms = {"harm_rate": means["harms"] / patients, "extra_harms": extra["harms"]}
+        of_harms = {"harm_rate": means["harms"], "net_success_rate": means["net_successes"]}
+        of_harms = {name: total / patients for name, total in of_harms.items()}
+        of_harms |= {f"extra_{name}": extra[name] for name in ("harms", "net_successes")}
     return (
         of_harms
         | {

@@ -1,6 +1,7 @@
 """What a run's patients gain and cost, from the decision on, in all and in each group."""
 
-from collections.abc import Callable, Iterator
+import math
+from collections.abc import Callable, Mapping
 from functools import reduce
 from itertools import pairwise
 from typing import Any
@@ -15,6 +16,7 @@ from adoption_sim.scenario import Scenario
 # Each is measured from everyone having standard care. All but action_cost are discounted, and a
 # gain is in successes less harms at their weight.
 MONEY = ("discounted_gain", "discounted_cost", "action_cost", "benefit_if_all", "benefit_if_ideal")
+AMONG = "benefit among "
 
 
 def weights(scenario: Scenario) -> np.ndarray:
@@ -66,19 +68,24 @@ def of_runs(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
         "benefit_if_all": if_all[0].sum(axis=1),
         "benefit_if_ideal": np.maximum(reduce(np.maximum, if_all), 0).sum(axis=1),
     }
-    for span, columns in fixed_choices(task.scenario) if task.scenario.economics else ():
-        found |= {name: if_all[number][:, span].sum(axis=1) for number, name in columns.items()}
+    # For `best_fixed_choice`: from each launch to the next, if every patient got each treatment.
+    end = task.scenario.periods + 1
+    launches = [min(each.launch, end) for each in task.scenario.treatments]
+    for start, stop in pairwise(sorted({*launches, end})) if task.scenario.economics else ():
+        market = [number for number, launch in enumerate(launches) if launch <= start]
+        for number in market:
+            found[f"{AMONG}{market}: {number}"] = if_all[number][:, start:stop].sum(axis=1)
     return found
 
 
-def fixed_choices(scenario: Scenario) -> Iterator[tuple[slice, dict[int, str]]]:
-    """The periods from each launch to the next. For each treatment that can be had in them, the
-    name of the runs' column that has its net benefit if every patient gets it then."""
-    end = scenario.periods + 1
-    launches = sorted({t.launch for t in scenario.treatments if t.launch < end})
-    for start, stop in pairwise([*launches, end]):
-        launched = (n for n, t in enumerate(scenario.treatments) if t.launch <= start)
-        yield slice(start, stop), {n: f"benefit_if_all {n} from {start}" for n in launched}
+def best_fixed_choice(runs: Mapping[str, np.ndarray]) -> float:
+    """The mean net benefit if every patient got the option that is best on average, among those
+    that had been launched. From the runs of no policy, as [policy, run]."""
+    best: dict[str, float] = {}
+    for name in sorted(name for name in runs if name.startswith(AMONG)):
+        market = name.partition(":")[0]  # which is blank in runs that never have it
+        best[market] = max(best.get(market, 0.0), np.nan_to_num(runs[name][0]).mean())
+    return math.fsum(best.values())
 
 
 def of_groups(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
@@ -112,6 +119,8 @@ def of_groups(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
         "net_benefit": gain * stated["value_per_success"] - treatment_cost - spent,
     }
     if scenario.has_harm:
+        found["net_successes"] = total(patients, counted * first.truth.standard)
+        found["net_successes"] += of_treated(lambda truth: counted * truth.advantage)
         found["harms"] = of_treated(lambda truth: 1.0 * counted * truth.extra_harms)
         found["harms"] += total(patients, 1.0 * counted * standard_harm(result))
     return found

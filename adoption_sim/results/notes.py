@@ -71,6 +71,8 @@ def idle_settings(cell: Scenario) -> dict[str, str]:
     for key in DECLARED:
         if (name := key.partition(".")[2]) in PER_GROUP and cell.given_by_file(name):
             reasons[key] = True, "the population file gives everyone their own"
+    if any("prior_mean" in each.not_from_file for each in cell.treatments):
+        reasons.pop("population.heterogeneity", None)  # which that rival may take
     return {key: why for key, (is_idle, why) in reasons.items() if is_idle}
 
 
@@ -87,6 +89,7 @@ def flat_curves(store: Store) -> list[str]:
     belief, first, last = store.columns["curves"]["belief_mean"], starts[:-1], starts[1:] - 1
     flat = (summary["patients_treated"] == 0) & (summary["adopted_end"] == 0)
     flat &= (belief[first] == belief[last]) & (last > first)
+    flat &= _learnt(store) == 0
     deterred = summary["evidence_against"] > 0
     causes = {
         "nobody is convinced at the start, no patient gets the treatment and no other evidence "
@@ -104,6 +107,16 @@ def flat_curves(store: Store) -> list[str]:
     ]
 
 
+def _learnt(store: Store) -> np.ndarray:
+    """For each arm with rivals or a harm, how far all its mean beliefs have moved; or else 0."""
+    table, starts = store.columns["treatments"], store.starts["treatments"]
+    if not table:
+        return np.zeros(len(starts) - 1)
+    means = [table[name] for name in ("belief_mean", "harm_belief_mean") if name in table]
+    steps = np.nansum(np.abs(np.diff(means, prepend=0)), axis=0) * (table["period"] > 0)
+    return np.bincount(np.arange(len(starts) - 1).repeat(np.diff(starts)), steps, len(starts) - 1)
+
+
 def no_effects(scenario: Scenario, store: Store) -> Iterator[str]:
     """Swept keys and policies that changed nothing, which may be because they did not apply."""
     shape = [*map(len, scenario.sweep.values()), len(scenario.arms)]
@@ -112,6 +125,7 @@ def no_effects(scenario: Scenario, store: Store) -> Iterator[str]:
     summary = store.columns["summary"]
     beliefs = np.add.reduceat(store.columns["curves"]["belief_mean"], store.starts["curves"][:-1])
     outcomes = [summary[name] for name in ("successes", "patients_treated", "restricted_mean_time")]
+    outcomes += [_learnt(store), np.nan_to_num(summary.get("harms", beliefs))]
     grid = np.reshape([*outcomes, beliefs], (-1, *shape))
     costs = store.columns["comparison"]["cost"].reshape(1, *shape)
     for axis, key in enumerate(scenario.sweep, 1):

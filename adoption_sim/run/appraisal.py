@@ -34,14 +34,10 @@ def appraise_cells(runner: Runner, design: Design[Scenario], store: Store) -> No
             found = _appraise(runner, design, cell, runs, affordable[:, 0] > 0)
             value, qalys = runs["value_per_success"][0], runs["qalys_per_success"][0]
             as_it_is = (value * runs["discounted_gain"][0] - runs["discounted_cost"][0]).mean()
-            at_best = sum(
-                max(0, *(runs[name][0].mean() for name in columns.values()))
-                for _, columns in money.fixed_choices(block.first)
-            )
             values = {
                 "perfect_information": found.value,
                 "perfect_information_se": found.standard_error,
-                "perfect_implementation": at_best - as_it_is,
+                "perfect_implementation": money.best_fixed_choice(runs) - as_it_is,
                 "perfection": runs["benefit_if_ideal"][0].mean() - as_it_is,
                 "rounds": found.rounds,
             }

@@ -4,6 +4,8 @@ from itertools import product
 
 from adoption_sim.errors import suggest
 from adoption_sim.scenario.base import NO_POLICY, STANDARD_CARE, BaseScenario
+from adoption_sim.scenario.groups import Stratum
+from adoption_sim.scenario.treatments import Alternative
 from adoption_sim.settings import limits
 from adoption_sim.settings.actions import HARM_RATE, Action, Change, Registry
 from adoption_sim.settings.fields import SHARE, check_as_binary, check_share_spread, mean_of
@@ -48,6 +50,10 @@ def _check_treatments(cell: BaseScenario) -> None:
         names.add(name)
         waits += sum(min(part.delay, cell.periods) for part in (each, each.harm) if part)
     for rival in cell.rivals:
+        spreads_a_file = rival.heterogeneity is not None and rival.prior_mean is None
+        if spreads_a_file and cell.given_by_file("prior_mean"):
+            mend = "Give the rival a prior_mean too, or remove this."
+            raise Mistake(f"rivals.{rival.name}.heterogeneity", f"the file sets the means. {mend}")
         if rival.treatment_cost is not None and not cell.economics:
             raise Mistake(f"rivals.{rival.name}.treatment_cost", NO_ECONOMICS)
     if not cell.separable and waits * cell.population.size > limits.DELAYED_OUTCOMES:
@@ -69,8 +75,7 @@ def _check_binary(cell: BaseScenario) -> None:
     for rival in cell.rivals:
         within(f"rivals.{rival.name}", check_as_binary, rival)
     for each in cell.treatments:
-        from_file = cell.given_by_file("prior_mean") and "prior_mean" not in each.not_from_file
-        for stratum, name in product(() if from_file else each.strata, SPREADS_OF_A_PRIOR):
+        for stratum, name in product(_not_from_file(cell, each), SPREADS_OF_A_PRIOR):
             if (sd := stratum.settings[name]) is not None:
                 key = f"{each.key}.{name}"
                 if each is cell.treatments[0]:
@@ -86,10 +91,17 @@ def _check_continuous(cell: BaseScenario) -> None:
         if section.prior:
             home = f"rivals.{section.name}" if isinstance(section, Rival) else "population"
             raise Mistake(f"{home}.prior", "is a Beta. Give prior_mean and prior_sd instead.")
-    for stratum in cell.strata:
-        for key in ("prior_mean", "heterogeneity"):
-            if key not in stratum.homes and not cell.given_by_file("prior_mean"):
-                raise Mistake(f"population.{key}", NEEDED)
+    for each in cell.treatments:
+        home = each.key if each.stream else "population"
+        for stratum, key in product(_not_from_file(cell, each), ("prior_mean", "heterogeneity")):
+            if key not in stratum.homes:
+                raise Mistake(f"{home}.{key}", NEEDED)
+
+
+def _not_from_file(cell: BaseScenario, treatment: Alternative) -> tuple[Stratum, ...]:
+    """The strata whose prior means for this treatment are drawn."""
+    from_file = cell.given_by_file("prior_mean") and "prior_mean" not in treatment.not_from_file
+    return () if from_file else treatment.strata
 
 
 def _check_network(cell: BaseScenario) -> None:

@@ -48,6 +48,8 @@ class Calendar(Section):
 
     def name(self, period: float) -> str:
         """As people would say it: March 2018, 2018, or the week of 5 March 2018."""
+        if self.dates(period) > np.datetime64(date.max):  # as for a launch that is to be never
+            return f"period {period:,.0f}"
         day = self.date_of(period)
         if self.step == "week":
             return f"the week of {day.day} {day:%B %Y}"

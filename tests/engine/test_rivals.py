@@ -10,7 +10,16 @@ from hypothesis import given, settings
 from oracle import exact_market
 from support import CONTINUOUS, HARM, assert_same, scenarios, small, under
 
-from adoption_sim import AdoptionModel, InputError, Physician, Result, Scenario, simulate
+from adoption_sim import (
+    AdoptionModel,
+    InputError,
+    Physician,
+    Result,
+    Scenario,
+    simulate,
+    trial_size,
+)
+from adoption_sim.findings.settings import settings_tables
 
 pytestmark = pytest.mark.filterwarnings("ignore::adoption_sim.errors.ScenarioWarning")
 
@@ -347,3 +356,78 @@ def test_twenty_treatments_run():
 def test_mistakes_are_named(changes, message):
     with pytest.raises(InputError, match=message):
         small(rivals=[{"name": "Edoxaban"}]).with_settings(changes)
+
+
+@pytest.mark.parametrize("key", ["rivals.B.launch", "treatment.launch"])
+def test_the_value_of_implementation_holds_when_launches_differ_between_runs(key):
+    changes = SURE | {"replicates": 20, "economics.value_per_success": 100}
+    scenario = small(changes, rivals=[{"name": "B", "effect": 0.9, "launch": 5}])
+    apart, together = (
+        simulate(scenario.with_settings({table: {key: [2, 7]}})).information
+        for table in ("sweep", "ensemble")
+    )
+    expected = apart["perfect_implementation"].mean()
+    assert together["perfect_implementation"][0] == pytest.approx(expected)
+
+
+@pytest.mark.parametrize("order", ["AB", "BA"])
+def test_a_binding_guideline_overrules_the_habit_of_an_earlier_one(order):
+    events = [
+        {"kind": "guideline", "treatment": order[0], "until": 4},
+        {"kind": "guideline", "treatment": order[1], "at": 5, "binding": True},
+    ]
+    changes = {"treatment.name": "A", "decision.habit": 0.9}
+    shares = market(simulate(small(changes, rivals=[{"name": "B"}], events=events)))
+    assert shares[order[1]].tolist() == [0] * 5 + [1] * 8
+
+
+def test_equity_is_judged_net_of_harms():
+    harm = {"rate": 0.1, "standard": 0, "weight": 3, "prior_strength": 1e9}
+    ban = {"name": "ban", "actions": [{"kind": "guideline", "use": False, "group": "g"}]}
+    changes = SURE | {"population.prior_mean": 0.7, "treatment.harm": harm}
+    result = simulate(
+        small(changes, population={"groups": [{"name": "g", "share": 0.5}]}, policies=[ban])
+    )
+    groups = under(result.group_comparison, "ban")
+    assert groups["net_success_rate"].tolist() == pytest.approx([0.55, 0.4])
+    assert "do worse" not in dict(result.findings)["Equity"]
+
+
+def test_notes_and_findings_know_of_rivals_and_harms():
+    idle = {"population.exposure": 0, "rivals": [{"name": "B", "exposure": 1, "threshold": 1}]}
+    assert not simulate(small(SURE | idle | {"population.prior_strength": 20})).notes
+    swept = {"treatment.harm": HARM | {"weight": 0}, "sweep": {"treatment.harm.rate": [0.1, 0.3]}}
+    assert not simulate(small(swept)).notes
+    rival = {"name": "B", "effect": {"low": 0.45, "high": 0.65}}
+    order = {"name": "B for all", "actions": [{"kind": "guideline", "treatment": "B"}]}
+    doubt = small(
+        {"replicates": 40, "economics.value_per_success": 1}, rivals=[rival], policies=[order]
+    )
+    assert "a rival's true effect" in dict(simulate(doubt).findings)["How sure"]
+
+
+def test_a_trial_is_sized_for_the_threshold_that_a_harm_raises():
+    harm = {"rate": 0.1, "standard": 0.01, "weight": 2, "prior_mean": 0.05}
+    with_harm, raised = (
+        trial_size(small(changes), largest=300).curve
+        for changes in ({"treatment.harm": harm}, {"decision.threshold": 0.63})
+    )
+    pd.testing.assert_frame_equal(with_harm, raised)
+    with pytest.raises(InputError, match=r"mean = 0\.7, sd = 0\.0577"):
+        trial_size(small({"treatment.effect": {"low": 0.6, "high": 0.8}}))
+
+
+def test_a_rivals_prior_is_not_left_to_a_default_or_a_file():
+    file = {"population.file": pd.DataFrame({"prior_mean": [0.2, 0.4]})}
+    with pytest.raises(InputError, match="the file sets the means"):
+        Scenario(rivals=[{"name": "B", "heterogeneity": 0.1}]).with_settings(file)
+    outcome = {key: value for key, value in CONTINUOUS.items() if key.startswith("treatment")}
+    with pytest.raises(InputError, match=r"rivals\.B\.heterogeneity: has no default"):
+        Scenario().with_settings(file | outcome | {"rivals": [{"name": "B", "prior_mean": 120}]})
+
+
+def test_a_launch_past_the_calendars_end_is_reported():
+    calendar = {"start": datetime.date(2020, 1, 1)}
+    assert "100,000" in str(
+        settings_tables(small(rivals=[{"name": "B", "launch": 100_000}], calendar=calendar))
+    )

@@ -57,11 +57,21 @@ def trial_size(
     sceptic, enthusiast = (str(panel.ids[index]) for index in panel.extremes)
     within_reach = int(panel.convinced(ENDLESS, estimate).sum())
     median = float(panel.threshold[0]) if demand == "median" else None
-    first = "This is for the first value of each setting in the scenario's sweep or ensemble."
+    notes = {
+        "This is for the first value of each setting in the scenario's sweep or ensemble.": (
+            scenario.varies
+        ),
+        "The trial is of the benefit alone. Each threshold allows for the prior about the harm.": (
+            scenario.treatment.harm
+        ),
+        "This is about the first treatment. Those whom it convinces may still prefer a rival.": (
+            scenario.rivals
+        ),
+    }
     return TrialSizes(
         curve, goals, len(panel.ids), within_reach, sceptic, enthusiast, binary, two_arm, estimate,
         panel.effect, panel.effect_sd, share, chance, median, sources(scenario),
-        (first,) if scenario.varies else (),
+        tuple(note for note, applies in notes.items() if applies),
     )  # fmt: skip
 
 

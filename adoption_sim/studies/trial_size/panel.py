@@ -10,6 +10,7 @@ from adoption_sim.belief import Belief
 from adoption_sim.engine.population import draw_physicians
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.scenario import Scenario, Spread
+from adoption_sim.settings.fields import Range
 from adoption_sim.studies.elicit import INTERVAL, extremes
 
 DEMANDS = ("own", "median")
@@ -65,6 +66,7 @@ def read_clinicians(scenario: Scenario, demand: str) -> Clinicians:
         # Resampling a panel would only add noise, and could leave its sceptic out.
         scenario = Scenario(
             seed=scenario.seed,
+            calendar=scenario.calendar,
             treatment=scenario.treatment,
             population=scenario.population.stated() | {"size": len(file.ids)},
             decision=scenario.decision,
@@ -75,7 +77,13 @@ def read_clinicians(scenario: Scenario, demand: str) -> Clinicians:
             f"most {MOST_CLINICIANS:,} clinicians. Use a sample of them."
         )
     drawn, treatment = draw_physicians(scenario), scenario.treatment
-    threshold, effect = drawn["threshold"], treatment.effect
+    threshold, effect = drawn["threshold"] + drawn.get("harm_allowance", 0), treatment.effect
+    threshold = np.clip(threshold, 0, 1) if treatment.binary else threshold
+    if isinstance(effect, Range):
+        raise InputError(
+            "treatment.effect: a trial is sized for a known effect, or for one with a mean and an "
+            f"SD. For this range those are {{ mean = {effect.mean:.4g}, sd = {effect.sd:.3g} }}."
+        )
     return Clinicians(
         drawn["id"],
         drawn["prior_mean"],
