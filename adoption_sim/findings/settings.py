@@ -7,10 +7,11 @@ from typing import Any
 from adoption_sim.findings import words
 from adoption_sim.findings.brief import Digest, digest
 from adoption_sim.findings.grid import spaced
-from adoption_sim.scenario import Scenario, Spread
+from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.keys import put
 from adoption_sim.scenario.record import resolved
 from adoption_sim.scenario.sweep import OWN_TABLES, label
+from adoption_sim.settings.fields import MeanAndSD
 
 MOST_GROUPS = 12
 NAMED = {"population.groups": "Group", "policies": "Policy", "rivals": "Rival"}  # lists, by key
@@ -89,6 +90,6 @@ def _text(key: str, value: Any, clock: words.Clock) -> str:
 
 def spread(given: Any) -> str:
     """A mean and SD, or a range."""
-    if isinstance(given, Spread):
+    if isinstance(given, MeanAndSD):
         return f"{words.value(given.mean)} (SD {words.value(given.sd)})"
     return f"{words.value(given.low)} to {words.value(given.high)}{' (log)' if given.log else ''}"

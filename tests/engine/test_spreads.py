@@ -8,6 +8,7 @@ from support import small
 
 from adoption_sim import AdoptionModel, InputError, Scenario, simulate
 from adoption_sim.engine.population import draw_physicians
+from adoption_sim.findings.settings import settings_tables
 
 MANY = {"population.size": 20_000}
 
@@ -70,6 +71,12 @@ def test_mistakes_are_named(changes, message):
         small({"population.prior": {"alpha": {"low": 0, "high": 4}, "beta": 1}}).with_settings(
             changes
         )
+
+
+def test_a_range_is_reported_by_its_ends():
+    ends = {"low": 0.25, "high": 0.75}
+    scenario = small({"decision.threshold": ends, "uncertainty": {"treatment.adherence": ends}})
+    assert str(settings_tables(scenario)).count("0.25 to 0.75") == 2
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 10])
