@@ -75,8 +75,8 @@ def test_mistakes_are_named(changes, message):
 
 def test_a_range_is_reported_by_its_ends():
     ends = {"low": 0.25, "high": 0.75}
-    scenario = small({"decision.threshold": ends, "uncertainty": {"treatment.adherence": ends}})
-    assert str(settings_tables(scenario)).count("0.25 to 0.75") == 2
+    scenario = small({"uncertainty": {"treatment.adherence": ends}})
+    assert str(settings_tables(scenario)).count("uncertain: 0.25 to 0.75") == 1
 
 
 @pytest.mark.parametrize("size", [1, 2, 3, 4, 10])

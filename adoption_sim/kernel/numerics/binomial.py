@@ -166,15 +166,15 @@ def _differ(size: int, values: Any) -> bool:
 
 
 @inlined
-def _all_or_none(size: int, ns: Any) -> tuple[float, int, int]:
-    """The largest n, how many are 0, and how many are neither."""
-    bits = np.int64(0)  # a whole number's are in its order, and integers vectorise
+def _all_or_none(size: int, ns: Any) -> tuple[float, int]:
+    """If every n is either 0 or one other number: that number, and how many are 0. Or else NaN."""
+    bits = np.int64(0)
     for i in each(0, size):
-        bits = max(bits, np.float64(ns[i]).view(np.int64))
-    most, none, full = np.int64(bits).view(np.float64), 0, 0
+        bits |= np.float64(ns[i]).view(np.int64)
+    n, none, full = np.int64(bits).view(np.float64), 0, 0
     for i in each(0, size):
-        none, full = none + (ns[i] == 0), full + (ns[i] == most)
-    return most, none, max(size - none - full, 0)  # type: ignore[return-value]
+        none, full = none + (ns[i] == 0), full + (ns[i] == n)
+    return n if none + full >= size else np.nan, none  # type: ignore[return-value]
 
 
 @compiled
@@ -192,9 +192,10 @@ def _look_up(
     for i in each(0, size):
         place = np.uint32(places[i])
         row = _row(table, place // np.uint32(MARKS))
-        out[i] = k = row.k[place % np.uint32(MARKS)]
+        out[i] = row.k[place % np.uint32(MARKS)] | -np.int32((row.n != ns[i]) | (row.p != ps[i]))
+    for i in each(0, size):
         unsettled[count] = i
-        count += np.uint64((row.n != ns[i]) | (row.p != ps[i]) | (k < 0))
+        count += np.uint64(out[i] < 0)
     for turn in each(0, count):
         i = unsettled[turn]
         n, p, u, place = ns[i], ps[i], us[i], np.uint32(places[i])
@@ -224,8 +225,8 @@ def _draw(size: int, ns: Any, ps: Any, us: Any, out: Any, table: int, first: int
         else:
             _walk_abreast(size, ns, ps, us, out, _row(table, ROWS))
         return
-    p, (n, none, between) = ps[0], _all_or_none(size, ns) if _differ(size, ns) else (ns[0], 0, 0)
-    if between or not _is_short(n, p):
+    p, (n, none) = ps[0], _all_or_none(size, ns) if _differ(size, ns) else (ns[0], 0)
+    if not _is_short(n, p):
         # Replicates that take turns may each have their own chance, so each starts somewhere else.
         start = np.int64(mix(np.float64(p).view(np.uint64)) >> np.uint64(32))
         _look_up(size, ns, ps, us, out, table, start, False)
