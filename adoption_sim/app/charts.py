@@ -14,7 +14,12 @@ from adoption_sim.belief import Belief
 from adoption_sim.plots.style import GREY, PALETTE
 
 USING, LAPSED, TRUTH, TRIAL, ORANGE, ADOPTED, THRESHOLD = PALETTE
-TREATMENTS = (USING, ORANGE, "#882255", ADOPTED, LAPSED, "#332288", "#999933", "#663300")
+# One for each treatment up to the limit. Past the eighth, they are harder to tell apart.
+TREATMENTS = (
+    *(USING, ORANGE, "#882255", ADOPTED, LAPSED, "#332288", "#999933", "#663300", "#EE3377"),
+    *("#225555", "#F7CB45", "#AA4499", "#A5170E", "#90C987", "#FFAABB", "#225522", "#AE76A3"),
+    *("#EE8866", "#666633", "#99DDFF"),
+)
 WAITING = "#b8bec6"
 LEVEL = 0.9  # of a physician's credible interval
 BINS = 200  # of a density
@@ -25,7 +30,7 @@ Option = dict[str, Any]
 
 
 def colour_of(about: Estimand) -> str:
-    return TREATMENTS[about.number % len(TREATMENTS)]
+    return TREATMENTS[about.number]
 
 
 def adoption(now: Moment) -> Option:

@@ -11,6 +11,7 @@ from adoption_sim.app.network import picture
 from adoption_sim.app.sliders import sliders
 from adoption_sim.app.state import DashboardState
 from adoption_sim.app.view import Moment
+from adoption_sim.settings import limits
 
 OLD, NEW = "Oldamab", "Novex 2.5 mg"
 HARM = {"rate": 0.04, "standard": 0.01, "weight": 3, "delay": 2, "prior_strength": 50}
@@ -29,6 +30,13 @@ RIVAL, FIRSTS_HARM, RIVALS_HARM = 1, 2, 3
 
 def series(option):
     return {part["name"]: part["data"] for part in option["series"]}
+
+
+def test_as_many_treatments_as_are_allowed_each_have_their_own_colour():
+    rivals = [{"name": f"Rival {n}", "effect": 0.6} for n in range(limits.TREATMENTS - 1)]
+    scenario = Scenario(periods=2, population={"size": 10}, rivals=rivals)
+    lines = charts.adoption(DashboardState(scenario).moment())["series"]
+    assert len({line["color"] for line in lines}) == limits.TREATMENTS
 
 
 @pytest.mark.parametrize("habit", [0, 0.6])
