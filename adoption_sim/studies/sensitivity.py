@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import partial
 from numbers import Integral
 from typing import Any, Unpack
 
@@ -39,24 +40,27 @@ WIDE = 0.2  # an interval that is worth narrowing
 @dataclass(frozen=True, eq=False, repr=False)
 class Sensitivity(SobolIndices, Study):
     FILES = (
-        "indices.csv",
-        "samples.csv",
-        "scenario.toml",
-        "sensitivity.png",
-        "sensitivity.svg",
-        "report.html",
+        *("indices.csv", "samples.csv", "scenario.toml", "report.html"),
+        *("sensitivity.png", "sensitivity.svg"),
+        *(f"sensitivity-{m}.{kind}" for m in (*MEASURES, *COMPARED) for kind in ("png", "svg")),
     )
 
     def write(self, folder: Folder) -> None:
-        from adoption_sim.plots.sensitivity import sensitivity_figure
+        from adoption_sim.plots.sensitivity import plot_sensitivity
+        from adoption_sim.plots.style import HEIGHT, WIDTH, stacked
 
         write_csv(self.indices, folder.draft("indices.csv"))
         write_csv(self.samples, folder.draft("samples.csv"))
         draft_scenario(folder, self.scenario, heading(versions()))
-        caption = "How much of the result's variance each setting accounts for."
-        self.write_report(
-            folder, brief_of(self), [("sensitivity", sensitivity_figure(self), caption)]
-        )
+        figures = [
+            (
+                f"sensitivity-{measure}" if place else "sensitivity",
+                stacked((WIDTH, HEIGHT), partial(plot_sensitivity, self, measure=measure)),
+                "How much of the result's variance each setting accounts for.",
+            )
+            for place, measure in enumerate(self.measures)
+        ]
+        self.write_report(folder, brief_of(self), figures)
         folder.publish(notes=self.notes)
 
 

@@ -3,6 +3,7 @@ import sys
 import numpy as np
 import pandas as pd
 import pytest
+from matplotlib.image import imread
 from typer.testing import CliRunner
 
 from adoption_sim import InputError, Scenario, sensitivity, simulate
@@ -130,6 +131,15 @@ def test_without_salib_the_message_says_how_to_get_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "SALib.analyze", None)
     with pytest.raises(InputError, match="pip install"):
         sensitivity(ranged({MEAN: (0.2, 0.6)}))
+
+
+def test_each_measure_has_a_figure_that_fits_a4(tmp_path):
+    small = {"population.size": 20, "periods": 15, "replicates": 1}
+    scenario = Scenario.load(EXAMPLES / "sensitivity.toml", small)
+    sensitivity(scenario, ["adopted_end", "t50", "using_end"], samples=16, out=tmp_path)
+    shapes = {file.stem: imread(file).shape for file in tmp_path.glob("*.png")}
+    assert shapes.keys() == {"sensitivity", "sensitivity-t50", "sensitivity-using_end"}
+    assert all(height / width < 250 / 176 for height, width, _ in shapes.values())
 
 
 def test_the_command_runs_the_example(tmp_path):
