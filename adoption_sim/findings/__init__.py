@@ -21,7 +21,7 @@ def brief_of(result: Tables) -> Brief:
     brief = _of_policies(Choice(grid)) if result.scenario.policies else _without_policies(grid)
     details = said(
         ("Value of implementation", implementation(grid)),
-        ("Learning", adoption.learning(grid)),
+        ("Learning", adoption.learning(grid) if adoption.matters(grid) else ""),
         ("Reading the numbers", _reading(grid)),
     )
     return brief._replace(
@@ -71,14 +71,16 @@ def _without_policies(grid: Grid) -> Brief:
             ("How fast", adoption.speed(grid)),
         )
     uptake += said(("Not adopted", adoption.reasons(grid)))
-    found, figure = [uptake[0], *care, *uptake[1:]], "adoption"
+    found, leading, figure = [uptake[0], *care, *uptake[1:]], 4, "adoption"
     if topic == "Reversal" or grid.harm(at).replicates.mean() > 0.5:
         found, figure = care + uptake, "treated-share"
-    if rivals:
-        found, figure = rivals + care + uptake, "market-shares"
+    if rivals:  # adoption is of the first treatment alone, so it is no part of the answer
+        found, figure = rivals + care + (uptake if adoption.matters(grid) else []), "market-shares"
+        leading = min(len(rivals + care), 4)
     digests, settings = tables.of_adoption(grid), settings_tables(grid.tables.scenario)
-    title = "How physicians adopt a treatment"
-    return Brief(title, _about(grid), found[:4], digests, [], settings, found[4:], figure)
+    title = "Which treatment do patients get?" if rivals else "How physicians adopt a treatment"
+    answer, details = found[:leading], found[leading:]
+    return Brief(title, _about(grid), answer, digests, [], settings, details, figure)
 
 
 def _of_rivals(grid: Grid, compared: list[str]) -> list[Finding]:

@@ -21,6 +21,11 @@ REASONS = {
 }
 
 
+def matters(grid: Grid) -> bool:
+    """Not among rivals if everyone is convinced from the start, and only chooses between them."""
+    return not grid.cell().rivals or bool((grid.tables.summary["adopted_start"] < 1).any())
+
+
 def across_cells(grid: Grid) -> str:
     return grid.span(
         grid.tables.summary["adopted_end"], f"physicians who have adopted{_what(grid)} by"

@@ -5,7 +5,7 @@ from functools import partial
 
 from matplotlib.figure import Figure
 
-from adoption_sim.findings import patients, words
+from adoption_sim.findings import adoption, patients, words
 from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.equity import has_groups
 from adoption_sim.findings.grid import Grid, rows
@@ -102,7 +102,8 @@ def _of_adoption(grid: Grid) -> Iterator[Exhibit]:
     if patients.matter(grid):
         treated = partial(plot, measure="treated_share")
         yield Exhibit("treated-share", treated, period=grid.clock.unit)
-    yield Exhibit("adoption", plot)
+    if adoption.matters(grid):
+        yield Exhibit("adoption", plot)
     gap = (result.summary["adopted_end"] - result.summary["using_end"]).abs().max()
     if gap > 0.1 or "reversal" in result.summary or not grid.free_settings:
         yield Exhibit("use", partial(plot, measure="using"))
@@ -111,8 +112,9 @@ def _of_adoption(grid: Grid) -> Iterator[Exhibit]:
             yield Exhibit("consensus", *_heat_maps(grid, "consensus"))
         if patients.matter(grid) and grid.free_settings[1:]:
             yield Exhibit("final-treated-share", *_heat_maps(grid, "treated_share_end"))
-        yield Exhibit("final-adoption", *_heat_maps(grid, "adopted_end"))
-        yield Exhibit("time-to-half", *_heat_maps(grid, "t50", extremes_of="adopted_end"))
+        if adoption.matters(grid):
+            yield Exhibit("final-adoption", *_heat_maps(grid, "adopted_end"))
+            yield Exhibit("time-to-half", *_heat_maps(grid, "t50", extremes_of="adopted_end"))
     if not result.groups.empty:
         yield Exhibit("groups", curves.plot_groups)
     if not result.practices.empty:

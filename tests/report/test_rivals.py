@@ -4,6 +4,7 @@ import pytest
 from shown import policy, small
 
 from adoption_sim.findings import brief_of
+from adoption_sim.plots.gallery import exhibits
 
 # Nobody uses it unless told to. Then 1,600 patients have 240 more successes and 32 more harms.
 IDLE = {"exposure": 0, "heterogeneity": 0}
@@ -63,7 +64,15 @@ def test_with_rivals_market_shares_and_consensus_lead():
         "Every physician ends up using the truly best option in 0% of replicates.",
     ]
     assert [row[-1] for row in found.tables[0].rows] == ["25%", "0%", "75%"]
-    assert "25% of physicians have adopted “Alpha”" in dict(found.findings)["Adoption"]
+    assert "25% of physicians have adopted “Alpha”" in dict(found.details)["Adoption"]
+
+
+def test_adoption_is_not_told_among_rivals_if_everyone_starts_convinced():
+    rivals = [{"name": "Beta", "effect": 0.6}]
+    result = small(rivals=rivals, decision={"rule": "mean", "threshold": 0})
+    assert [topic for topic, _ in result.findings[:2]] == ["Market shares", "Consensus"]
+    assert not {"Adoption", "Learning"} & dict(result.findings).keys()
+    assert "adoption" not in [exhibit.name for exhibit in exhibits(result)]
 
 
 @pytest.mark.parametrize(("effect", "agreed"), [(0.8, "100%"), (0.6, "0%")])
