@@ -22,6 +22,5 @@ class Choice:
         self.subject = next(n for n in (self.leader, *self.ranked.index) if n != NO_POLICY)
         valued = self.measure == "net_benefit"
         self.ledger = Ledger(self.ranked, unit_of(self.cell), self.subject) if valued else None
-        self.discounted = bool(self.cell.economics and self.cell.economics.discount_rate)
         # The swept keys that change the choice.
         self.deciding = [key for key in grid.free_settings if self.ranking.changed_by(key).any()]

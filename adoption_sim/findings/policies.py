@@ -8,7 +8,7 @@ from adoption_sim.findings import market, words
 from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.grid import rows
 from adoption_sim.findings.patients import doubtful_rows, when_harmful
-from adoption_sim.findings.words import listed, number, percent, quoted
+from adoption_sim.findings.words import listed, more, number, percent, quoted
 from adoption_sim.results.choice import criterion, worths
 from adoption_sim.results.harm import harmed, treated_at_end
 from adoption_sim.scenario import NO_POLICY
@@ -49,40 +49,23 @@ def _amount(choice: Choice, size: float) -> str:
 
 
 def costs(choice: Choice) -> str:
-    """The programme's price, which is what a budget limits, and then what it leads to."""
-    row, ledger, economics = choice.table.loc[choice.subject], choice.ledger, choice.cell.economics
+    if choice.ledger and choice.cell.economics:
+        return choice.ledger.spent(choice.cell.economics.budget)
+    row = choice.table.loc[choice.subject]
     cost = words.price(row["action_cost"])
-    if not ledger or not economics:
-        return f"{cost}, which is not weighed: there is no [economics]." if row["cost"] else ""
-    shown, limit = ledger.costs.loc[choice.subject], economics.budget
-    said = f"The programme costs {cost if row['action_cost'] else 'nothing'}"
-    if limit is not None:
-        said += f", against a budget of {words.value(limit)}"
-    if "treatment_cost" not in row:
-        return f"{said}. With the change in treatment, it costs {ledger.text(shown['cost'])}."
-    if ledger.cell(row["action_cost"]) != ledger.cell(row["discounted_action_cost"]):
-        said += f". Discounted, that is {ledger.text(row['discounted_action_cost'])}"
-    if not (treatment := row["treatment_cost"]):
-        return f"{said}."
-    said += f". The change in treatment {'saves' if treatment < 0 else 'adds'} "
-    said += ledger.text(abs(treatment)) + ("" if limit is None else ", outside that budget")
-    if not row["action_cost"]:
-        return f"{said}."
-    saving = "a saving of " if shown.sum() < 0 else ""
-    return f"{said}: {saving}{ledger.text(abs(shown.sum()))} in all."
+    return f"{cost}, which is not weighed: there is no [economics]." if row["cost"] else ""
 
 
 def buys(choice: Choice) -> str:
-    grid, name, ledger = choice.grid, choice.subject, choice.ledger
-    row = choice.table.loc[name]
-    gain = ledger.gain[name] if ledger else number(row[choice.measure])
-    said = _more(gain, ledger.unit.many if ledger else words.net_gains(choice.cell))
-    if ledger:
-        said += f", worth {ledger.text(ledger.worth[name])}"
+    grid, name, row = choice.grid, choice.subject, choice.table.loc[choice.subject]
+    said = more(number(row[choice.measure]), words.net_gains(choice.cell))
+    if choice.ledger:
+        said = choice.ledger.bought()
     if choice.cell.has_harm:
-        successes = _more(number(row["extra_successes"]), words.gains(choice.cell))
-        said += f", from {successes} and {_more(number(row['extra_harms']), 'harms')}"
-        said += " before discounting" if choice.discounted else ""
+        economics = choice.cell.economics
+        successes = more(number(row["extra_successes"]), words.gains(choice.cell))
+        said += f", from {successes} and {more(number(row['extra_harms']), 'harms')}"
+        said += " before discounting" if economics and economics.discount_rate else ""
     if choice.cell.rivals:
         return f"{said}. {market.shift(grid, name)}"
     treated = treated_at_end(grid.tables)[rows(grid.tables.summary, choice.at).index]
@@ -96,10 +79,6 @@ def buys(choice: Choice) -> str:
         f"{said}. In {grid.clock.name(choice.cell.periods)} {share} is {ends[name]}, against "
         f"{ends[NO_POLICY]} with no policy."
     )
-
-
-def _more(change: str, things: str) -> str:
-    return f"{change.lstrip('-')} {'fewer' if change.startswith('-') else 'more'} {things}"
 
 
 def how_sure(choice: Choice) -> str:

@@ -9,7 +9,7 @@ from adoption_sim.findings import market, patients, words
 from adoption_sim.findings.brief import Digest, digest
 from adoption_sim.findings.choice import Choice
 from adoption_sim.findings.grid import Grid, rows, spaced
-from adoption_sim.findings.ledger import Ledger, in_column, places_for
+from adoption_sim.findings.ledger import in_column, places_for
 from adoption_sim.findings.words import number, percent
 from adoption_sim.results.choice import margin, worths
 from adoption_sim.results.harm import treated_at_end
@@ -138,16 +138,17 @@ def _comparison(choice: Choice) -> Digest:
     table, ledger = choice.ranked, choice.ledger
     columns: dict[str, Any] = {"Policy": table.index}
     if ledger:
-        columns |= _account(ledger)
+        columns |= ledger.columns()
     else:
         columns |= _outcomes(choice) | _halving(choice)
         if table["cost"].any():
             columns["Cost"] = map(words.price, table["action_cost"])
     chances = table["p_best"].map(lambda p: percent(p) if choice.cell.replicates > 1 else "")
     columns["Chance of being best"] = chances.where(table["within_budget"], "over budget")
-    title = f"Gains and costs against no policy{_scale(ledger)}"
-    note = _on_account(choice, ledger) if ledger else NET if choice.cell.has_harm else ""
-    return digest(title, columns, note)
+    title = "Gains and costs against no policy"
+    if ledger:
+        return digest(title + ledger.title, columns, ledger.note(choice.cell, choice.grid.drawn()))
+    return digest(title, columns, NET if choice.cell.has_harm else "")
 
 
 def _halving(choice: Choice) -> dict[str, Any]:
@@ -176,47 +177,12 @@ def _outcomes(choice: Choice) -> dict[str, Any]:
     }
 
 
-def _scale(ledger: Ledger | None) -> str:
-    return f", with money in {ledger.scale}s" if ledger and ledger.scale else ""
-
-
-def _account(ledger: Ledger) -> dict[str, Any]:
-    """The columns that add up to the net benefit."""
-    costs = ("Treatment", "Programme") if ledger.costs.shape[1] > 1 else ("Extra",)
-    money = {
-        f"{name} cost": paid for name, (_, paid) in zip(costs, ledger.costs.items(), strict=True)
-    }
-    money = {"Their worth": ledger.worth, **money, "Net benefit": ledger.net_benefit}
-    gain = f"Extra {ledger.unit.many.removeprefix('discounted ')}"
-    return {gain: ledger.gain} | {name: map(ledger.cell, sizes) for name, sizes in money.items()}
-
-
-def _on_account(choice: Choice, ledger: Ledger) -> str:
-    unit, economics = ledger.unit, choice.cell.economics
-    rate = f"{words.value(unit.value)} for {unit.one}"
-    if unit.key in choice.grid.drawn():
-        rate = f"each replicate's own value of {unit.one}, which averages {number(unit.value, 6)}"
-    said = f"Worth − costs = net benefit, with worth at {rate} and rounded to add up."
-    if choice.cell.has_harm:
-        said += " Gains are net of harms, at their weight."
-    if economics and economics.discount_rate:
-        said += (
-            f" Gains and costs are discounted at {number(100 * economics.discount_rate)}% a year."
-        )
-    return said
-
-
 def _risk(choice: Choice, where: str) -> Digest:
-    table, ledger, measure, count = (
-        choice.ranked,
-        choice.ledger,
-        choice.measure,
-        choice.cell.replicates,
-    )
+    table, ledger, measure = choice.ranked, choice.ledger, choice.measure
     shown, notes = ledger.cell if ledger else number, [where]
     heading = "Net benefit" if ledger else f"Extra {words.net_gains(choice.cell)}"
     columns: dict[str, Any] = {"Policy": table.index, heading: map(shown, table[measure])}
-    if count > 1:
+    if (count := choice.cell.replicates) > 1:
         ends = (map(shown, table[f"{measure}_{end}"]) for end in ("low", "high"))
         columns["±"] = map(shown, margin(table[f"{measure}_se"], count))
         columns["90% range"] = map(_range, *ends)
@@ -231,7 +197,7 @@ def _risk(choice: Choice, where: str) -> Digest:
             f"ICER: the extra cost of {ledger.unit.one} gained over the next cheaper undominated "
             f"option{f', not in {ledger.scale}s' if ledger.scale else ''}."
         )
-    return digest(f"Risk{' and value' if ledger else ''}{_scale(ledger)}", columns, *notes)
+    return digest(f"Risk and value{ledger.title}" if ledger else "Risk", columns, *notes)
 
 
 def _choices(choice: Choice) -> Digest:

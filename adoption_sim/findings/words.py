@@ -274,6 +274,10 @@ def percent(share: float) -> str:
     return ">99%" if 0.99 < share < 1 - 1e-12 else f"{share:.0%}"
 
 
+def more(change: str, things: str) -> str:
+    return f"{change.lstrip('-')} {'fewer' if change.startswith('-') else 'more'} {things}"
+
+
 def counted(count: float, noun: str) -> str:
     return f"{count:,.0f} {noun}{'' if count == 1 else 's'}"
 

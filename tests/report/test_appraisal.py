@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 from shown import blank, lines_of, policy, small, text_of
 
@@ -62,6 +62,8 @@ amounts = st.integers(-(10**9), 10**9).map(lambda n: n / 997)
 
 @settings(derandomize=True)
 @given(amounts, amounts, amounts, st.sampled_from([1, 20_000, 23_456.7]))
+@example(213 / 997, 1 / 997, 201 / 997, 20_000)
+@example(464.6, -2.6e6, 1.5e6, 20_000)
 def test_a_row_adds_up_as_shown(gain, treatment, programme, worth):
     net = worth * gain - treatment - programme
     row = {"gain": gain, "treatment_cost": treatment, "discounted_action_cost": programme}
@@ -77,14 +79,14 @@ def test_a_row_adds_up_as_shown(gain, treatment, programme, worth):
     )
     assert step <= max(abs(net) / 100, abs(treatment) / 1e4, abs(programme) / 1e4) or not net
     product = float(found.gain["a"].replace(",", "")) * worth
-    assert product == pytest.approx(scale * total, abs=3.1 * step, rel=1e-5)
+    assert product == pytest.approx(scale * total, abs=2.01 * step, rel=1e-5)
 
 
 def test_a_row_has_few_digits():
     row = {"gain": 212.6293, "treatment_cost": 3_212_345.6, "discounted_action_cost": 591_876.5}
     row["net_benefit"] = 20_000 * row["gain"] - 3_212_345.6 - 591_876.5
     found = Ledger(pd.DataFrame([row], ["a"]), Unit("gain", "", "", 20_000, ""), "a")
-    assert (found.gain["a"], found.text(found.net_benefit["a"])) == ("212.6", "448,000")
+    assert (found.gain["a"], found.text(found.net_benefit["a"])) == ("212.63", "448,000")
 
 
 def test_an_uncertain_value_is_not_passed_off_as_a_product():

@@ -43,7 +43,8 @@ def as_run(scenario, policy="Visits"):
 
 def assert_as_run(found):
     run, best = as_run(found.scenario, found.policy).iloc[0], found.frontier.iloc[-1]
-    for name in ("net_benefit", "net_benefit_se", "action_cost"):
+    costs = ("action_cost", "discounted_action_cost", "treatment_cost")
+    for name in ("net_benefit", "net_benefit_se", "discounted_extra_successes", *costs):
         assert best[name] == pytest.approx(run[name], rel=1e-9, abs=1e-6)
     assert run["within_budget"]
 
@@ -209,6 +210,18 @@ def test_it_resumes_and_runs_on_a_cluster_with_the_same_digits(tmp_path, work):
     with Client(n_workers=1, processes=False, protocol="tcp", host="127.0.0.1",
                 dashboard_address=None) as client:  # fmt: skip
         pd.testing.assert_frame_equal(quickly(scenario, client=client).frontier, whole.frontier)
+
+
+def test_it_says_what_the_best_mix_costs_and_buys_as_a_run_of_it_does():
+    money = {"qalys_per_success": 0.1, "value_per_qaly": 30_000, "treatment_cost": 90}
+    doubt = {"economics.value_per_qaly": {"low": 20_000, "high": 40_000}}
+    found = quickly(visits({"economics": money | {"budget": 15_000}, "uncertainty": doubt}))
+    run = simulate(found.scenario.with_settings({"policies": found.scenario.policies[1:]}))
+    said, told = dict(found.findings), dict(run.findings)
+    assert said["What it costs"] == told["What it costs"]
+    assert "more QALYs" in said["What it buys"]
+    assert told["What it buys"].startswith(said["What it buys"])
+    assert "each replicate's own value" in found.brief.tables[-1].note
 
 
 def test_the_command_runs_the_example(tmp_path):

@@ -23,7 +23,14 @@ from adoption_sim.scenario.keys import declaration
 from adoption_sim.scenario.sweep import VARYING
 from adoption_sim.studies import ranges
 from adoption_sim.studies.optimise.answer import Answer
-from adoption_sim.studies.optimise.mixes import Appraiser, Prices, as_saved, place_in, settings
+from adoption_sim.studies.optimise.mixes import (
+    APPRAISED,
+    Appraiser,
+    Prices,
+    as_saved,
+    place_in,
+    settings,
+)
 from adoption_sim.studies.optimise.notes import on_mix, on_ranges
 from adoption_sim.studies.optimise.search import Mix, Search, within
 from adoption_sim.studies.ranges import Axis
@@ -242,7 +249,7 @@ def _frontier(search: Search, appraise: Appraiser) -> tuple[list[Mix | None], pd
     of the budget below.
     """
     root, policy = appraise.scenario, appraise.policy
-    nothing = dict.fromkeys(("net_benefit", "action_cost"), np.zeros((1, max(root.replicates, 2))))
+    nothing = dict.fromkeys(APPRAISED, np.zeros((1, max(root.replicates, 2))))
     fresh: dict[Mix | None, dict[str, np.ndarray]] = {None: nothing}
     mixes: list[Mix | None] = []
     for budget in search.budgets:
@@ -251,15 +258,11 @@ def _frontier(search: Search, appraise: Appraiser) -> tuple[list[Mix | None], pd
             fresh[mix] = appraise(as_saved(root, policy, settings(search.space, mix)).design)
         mixes.append(mix if fresh[mix]["net_benefit"].mean() > 0 else [None, *mixes][-1])
     rows = [
-        {
-            "budget": budget,
-            "action_cost": fresh[mix]["action_cost"].mean(),
-            "net_benefit": fresh[mix]["net_benefit"].mean(),
-            "net_benefit_se": standard_error(fresh[mix]["net_benefit"]).item(),
-        }
+        {"budget": budget, "net_benefit_se": standard_error(fresh[mix]["net_benefit"]).item()}
+        | {name: fresh[mix][name].mean() for name in APPRAISED}
         | (settings(search.space, mix) if mix else {})
         for budget, mix in zip(search.budgets, mixes, strict=True)
     ]
     kinds = {axis.key: "Int64" if axis.step else "float" for axis in search.space}
-    columns = ["budget", "action_cost", "net_benefit", "net_benefit_se", *kinds]
+    columns = ["budget", *APPRAISED[:2], "net_benefit_se", *kinds, *APPRAISED[2:]]
     return mixes, pd.DataFrame(rows, columns=columns).astype(kinds)

@@ -1,16 +1,19 @@
 """What a search found, and how it is put into words."""
 
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import pandas as pd
 
 from adoption_sim.findings import words
 from adoption_sim.findings.brief import Brief, Digest, Finding, digest, noted, said
+from adoption_sim.findings.ledger import Ledger, unit_of
 from adoption_sim.findings.settings import settings_tables
 from adoption_sim.findings.words import amount, number, price
 from adoption_sim.results.choice import margin
 from adoption_sim.scenario import Scenario
+from adoption_sim.studies.optimise.mixes import APPRAISED
 from adoption_sim.studies.optimise.search import within
 
 
@@ -31,11 +34,22 @@ class Answer:
 
     @property
     def brief(self) -> Brief:
-        answer = said(("Answer", self._lead()))
-        tables = [self._by_budget()]
+        answer, tables = said(("Answer", self._lead())), [self._by_budget()]
         if self.settings:
-            answer += said(("How sure", self._certainty()), ("Budget", self._last_step()))
-            tables.insert(0, self._best_mix())
+            ledger, budgets = self._ledger, self.frontier["budget"]
+            answer += said(
+                ("What it costs", ledger.spent(budgets.iloc[-1])),
+                ("What it buys", f"{ledger.bought()}."),
+                ("How sure", self._certainty()),
+                ("Budget", self._last_step()),
+            )
+            account = digest(
+                f"Gains and costs against no policy{ledger.title}",
+                {"Budget": map(price, budgets)} | ledger.columns(),
+                ledger.note(self._cell, self.scenario.design.blocks[0].draws.columns),
+                "Budgets are in whole units." if ledger.scale else "",
+            )
+            tables = [self._best_mix(), *tables, account]
         about = (
             f"A search of {words.counted(self.candidates, 'candidate')}, in "
             f"{words.counted(self.runs, 'run')}. Money is in the scenario's own unit."
@@ -50,6 +64,14 @@ class Answer:
 
     def __str__(self) -> str:
         return "\n\n".join(f"{topic}: {text}" for topic, text in self.findings)
+
+    @cached_property
+    def _cell(self) -> Scenario:
+        return self.scenario.at_means().first()
+
+    @cached_property
+    def _ledger(self) -> Ledger:
+        return Ledger(self.frontier, unit_of(self._cell), self.frontier.index[-1])
 
     def _best_mix(self) -> Digest:
         keys = [key for key in self.settings if key not in self.idle]
@@ -69,7 +91,7 @@ class Answer:
             "Net benefit": map(number, table["net_benefit"]),
             "±": (number(error, 2) for error in errors),
         }
-        for key in table.columns[4:]:
+        for key in table.columns.drop(["budget", "net_benefit_se", *APPRAISED]):
             columns[self._name(key)] = [self._value(key, value) for value in table[key]]
         note = "±: the 95% Monte Carlo error. A row with no settings is to do nothing."
         return digest("The best mix for each budget", columns, note)
@@ -89,7 +111,7 @@ class Answer:
             )
         return (
             f"Spend {price(best['action_cost'])} of the {budget} on {name}, for a net benefit of "
-            f"{amount(best['net_benefit'])} over doing nothing."
+            f"{self._ledger.text(best['net_benefit'])} over doing nothing."
         )
 
     def _certainty(self) -> str:
@@ -125,6 +147,6 @@ class Answer:
     def _value(self, key: str, value: Any) -> str:
         if pd.isna(value):
             return ""
-        if key.endswith((".at", ".until")) and self.scenario.calendar:
+        if words.described(key).dated and self.scenario.calendar:
             return self.scenario.calendar.name(value)
         return words.value(value)

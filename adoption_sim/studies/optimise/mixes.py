@@ -9,6 +9,7 @@ import numpy as np
 
 from adoption_sim.engine import timeline
 from adoption_sim.results.collector import Collector
+from adoption_sim.results.comparison import increments
 from adoption_sim.run.runner import Runner
 from adoption_sim.scenario import NO_POLICY, Action, Scenario
 from adoption_sim.scenario.design import Design
@@ -16,6 +17,12 @@ from adoption_sim.scenario.keys import canonical
 from adoption_sim.settings.fields import declared
 from adoption_sim.studies.optimise.search import Mix
 from adoption_sim.studies.ranges import Axis
+
+# What is told of a mix, as in comparison.csv.
+APPRAISED = (
+    *("action_cost", "net_benefit", "discounted_extra_successes", "extra_qalys"),
+    *("treatment_cost", "discounted_action_cost"),
+)
 
 COSTS = ("cost", "cost_per_physician")
 
@@ -124,11 +131,13 @@ class Appraiser:
         return self._run(Design(self.scenario, {}), NO_POLICY)
 
     def __call__(self, design: Design[Scenario]) -> dict[str, np.ndarray]:
-        """Net benefit and the actions' cost, as [cell, replicate]. A skipped cell has NaN."""
+        """Each of APPRAISED, as [cell, replicate]. A skipped cell has NaN."""
         without, runs = self.without, self._run(design, self.policy)
-        gain, cost = (runs[n] - without[n] for n in ("discounted_gain", "discounted_cost"))
-        benefit = runs["value_per_success"] * gain - cost
-        return {"net_benefit": benefit, "action_cost": runs["action_cost"]}
+        pairs = {name: np.broadcast_arrays(without[name], runs[name]) for name in without}
+        extra = increments({name: np.stack(pair, axis=1) for name, pair in pairs.items()})
+        found = runs | {name: values[:, 1] for name, values in extra.items()}
+        found["treatment_cost"] = found["cost"] - found["discounted_action_cost"]
+        return {name: found[name] for name in APPRAISED}
 
     def _run(self, design: Design[Scenario], policy: str) -> dict[str, np.ndarray]:
         design.policies = [policy]
