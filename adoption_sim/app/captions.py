@@ -1,6 +1,6 @@
 """The sentences that say what is on show."""
 
-from adoption_sim.app.recording import Finding, Recording
+from adoption_sim.app.recording import Recording, TrialResult
 from adoption_sim.app.view import Moment, View
 from adoption_sim.findings.words import capital, counted, percent, place
 from adoption_sim.results.information import FEWEST
@@ -22,25 +22,25 @@ def adoption(now: Moment) -> str:
 def trials(run: Recording, period: int) -> str:
     """The latest results, and the next trials to come."""
     parts = []
-    if published := [at for at in run.findings if at <= period]:
-        for finding in run.findings[at := max(published)]:
-            found = "was dictated to find" if _is_dictated(finding) else "found"
+    if published := [at for at in run.trials if at <= period]:
+        for each in run.trials[at := max(published)]:
+            found = "was dictated to find" if _is_dictated(each) else "found"
             when = run.clock.name(at)
-            parts.append(f"{_trial(run, finding)} in {when} {found} {finding.result:.3g}.")
-    if coming := [at for at in run.findings if at > period]:
-        for finding in run.findings[at := min(coming)]:
-            what = " a dictated result" if _is_dictated(finding) else ""
-            parts.append(f"{_trial(run, finding)} reports{what} in {run.clock.name(at)}.")
+            parts.append(f"{_trial(run, each)} in {when} {found} {each.result:.3g}.")
+    if coming := [at for at in run.trials if at > period]:
+        for each in run.trials[at := min(coming)]:
+            what = " a dictated result" if _is_dictated(each) else ""
+            parts.append(f"{_trial(run, each)} reports{what} in {run.clock.name(at)}.")
     return " ".join(parts)
 
 
-def _is_dictated(finding: Finding) -> bool:
-    return finding.trial.estimate is not None or finding.trial.successes is not None
+def _is_dictated(published: TrialResult) -> bool:
+    return published.trial.estimate is not None or published.trial.successes is not None
 
 
-def _trial(run: Recording, finding: Finding) -> str:
-    topic = f" ({run.estimands[finding.estimand].name})" if len(run.estimands) > 1 else ""
-    return f"A trial of {counted(finding.trial.patients, 'patient')}{topic}"
+def _trial(run: Recording, published: TrialResult) -> str:
+    topic = f" ({run.estimands[published.estimand].name})" if len(run.estimands) > 1 else ""
+    return f"A trial of {counted(published.trial.patients, 'patient')}{topic}"
 
 
 def threshold(now: Moment) -> str:

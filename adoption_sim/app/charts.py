@@ -46,7 +46,7 @@ def adoption(now: Moment) -> Option:
     series += [curve(f"using {r.number}", r.using_share, colour_of(r)) for r in _rivals(now)]
     if now.without:
         series.append(curve("without", now.without.using_share, GREY, dashes="dashed"))
-    series += [_line("trial", [[x, 0], [x, 100]], TRIAL, width=2) for x in _x(run, [*run.findings])]
+    series += [_line("trial", [[x, 0], [x, 100]], TRIAL, width=2) for x in _x(run, [*run.trials])]
     return _chart(_periods(run), _axis("Physicians (%)", 0, 100, nameGap=36), series)
 
 

@@ -20,7 +20,7 @@ class Layout:
     caption: str
 
 
-def picture(run: Recording) -> Layout:
+def layout_of(run: Recording) -> Layout:
     network, size, count = run.scenario.network, run.scenario.population.size, len(run.followed)
     no_ties = np.zeros((0, 2), int)
     if count < size or network.kind in ("none", "complete"):

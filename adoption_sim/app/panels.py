@@ -6,7 +6,7 @@ from typing import Any
 import solara
 
 from adoption_sim.app import captions, charts, physician
-from adoption_sim.app.network import Layout, picture
+from adoption_sim.app.network import Layout, layout_of
 from adoption_sim.app.state import DashboardState
 from adoption_sim.app.view import Moment
 from adoption_sim.app.widgets import Finder
@@ -59,7 +59,7 @@ def adoption(now: Moment) -> None:
         shares = [f"{b.name} {percent(b.using_share[now.period])}" for b in now.run.benefits]
         keys = _by_treatment(now, "line", shares)
     keys += _without(now)
-    if now.run.findings:
+    if now.run.trials:
         keys.append(("line", charts.TRIAL, "trial"))
     with solara.Div(classes=["panel", "adoption"]):
         _heading(captions.adoption(now))
@@ -83,7 +83,7 @@ def _beliefs(now: Moment) -> None:
 
 @solara.component
 def Network(now: Moment, pick: Callable[[int], None]) -> None:
-    layout = solara.use_memo(lambda: picture(now.run), [now.run])
+    layout = solara.use_memo(lambda: layout_of(now.run), [now.run])
     ties = solara.use_memo(lambda: _ties(layout), [now.run])
     keys = [
         ("dot", charts.USING, "using"),

@@ -23,7 +23,7 @@ HISTORY = (
 )
 
 
-class Finding(NamedTuple):
+class TrialResult(NamedTuple):
     trial: Trial
     estimand: int
     result: float
@@ -75,22 +75,19 @@ class Recording:
 
     def __init__(self, scenario: Scenario) -> None:
         _check_size(scenario)
-        self.scenario, self.clock, size = (
-            scenario,
-            Clock(scenario.calendar),
-            scenario.population.size,
-        )
+        self.scenario, self.clock = scenario, Clock(scenario.calendar)
+        size = scenario.population.size
         batch = Batch(scenario, [*scenario.arms.values()][-1], range(1))
         # Evenly spaced, because groups and the rows of a file may sit in order.
         self.followed = np.arange(min(size, FOLLOWED)) * size // min(size, FOLLOWED)
         self.ids = [str(name) for name in physician_ids(scenario, self.followed)]
         self.estimands = [Estimand(batch, cohort, self.followed) for cohort in batch.estimands]
         self.benefits = self.estimands[: len(scenario.treatments)]
-        self.findings: dict[int, list[Finding]] = {}  # of each period's trials
+        self.trials: dict[int, list[TrialResult]] = {}  # by period
         for period in range(scenario.periods + 1):
             batch.run_period()
             if found := _trial_results(batch, period):
-                self.findings[period] = found
+                self.trials[period] = found
             for estimand, cohort in zip(self.estimands, batch.estimands, strict=True):
                 estimand.record(cohort, period)
         self.ties = batch.cohort.state.ties
@@ -109,11 +106,11 @@ def _check_size(scenario: Scenario) -> None:
         )
 
 
-def _trial_results(batch: Batch, period: int) -> list[Finding]:
+def _trial_results(batch: Batch, period: int) -> list[TrialResult]:
     found = []
     for scheduled, luck in batch.deliveries.get(period, ()):
         if isinstance(trial := scheduled.action, Trial):
             cohort = batch.aim(trial)
             result = np.asarray(trial_result(trial, cohort, luck)).item()
-            found.append(Finding(trial, batch.estimands.index(cohort), result))
+            found.append(TrialResult(trial, batch.estimands.index(cohort), result))
     return found

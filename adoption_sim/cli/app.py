@@ -32,13 +32,13 @@ def dashboard(
     with suppress(KeyboardInterrupt):
         scenario = load_scenario(file or LECTURE, changes)
         with _listening(port) as listener:
-            from adoption_sim.app.network import picture
+            from adoption_sim.app.network import layout_of
             from adoption_sim.app.state import DashboardState
 
             # Once now, so that a mistake shows here and the first page need not wait.
             with progress_bar("Starting"):
                 try:
-                    picture(DashboardState(scenario).view.run)
+                    layout_of(DashboardState(scenario).view.run)
                 except InputError as error:
                     raise InputError(f"{file}: {error}" if file else str(error)) from None
 

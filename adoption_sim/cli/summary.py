@@ -8,11 +8,11 @@ from adoption_sim.findings.words import counted
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
 
-MOST_ROWS = 25
+MOST_LINES = 25
 
 
 def show_summary(tables: Tables) -> None:
-    for line in [*dict.fromkeys(_what_was_read(tables.scenario))][:MOST_ROWS]:
+    for line in [*dict.fromkeys(_what_was_read(tables.scenario))][:MOST_LINES]:
         say(line)
     show_brief(brief_of(tables))
 

@@ -87,7 +87,7 @@ def test_a_refusal_names_the_slider_and_changes_nothing():
     assert state.problem.startswith("Prior mean cannot go to 0.01. Heterogeneity: an SD of 0.3")
     assert state.view is view
     state.withdraw()
-    assert not state.problem and not state.view.run.findings
+    assert not state.problem and not state.view.run.trials
 
 
 def test_only_a_whole_id_finds_a_physician():

@@ -7,7 +7,7 @@ import pytest
 
 from adoption_sim import AdoptionModel, InputError, Scenario, simulate
 from adoption_sim.app import captions, charts, physician
-from adoption_sim.app.network import picture
+from adoption_sim.app.network import layout_of
 from adoption_sim.app.sliders import sliders
 from adoption_sim.app.state import DashboardState
 from adoption_sim.app.view import Moment
@@ -42,7 +42,7 @@ def test_as_many_treatments_as_are_allowed_each_have_their_own_colour():
 @pytest.mark.parametrize("habit", [0, 0.6])
 def test_each_physician_is_shown_as_mesa_has_them(habit):
     view = DashboardState(MARKET.with_settings({"decision.habit": habit})).view
-    model, layout, reasons = AdoptionModel(view.run.scenario), picture(view.run), ""
+    model, layout, reasons = AdoptionModel(view.run.scenario), layout_of(view.run), ""
     for period in range(15):
         dots = series(charts.network(Moment(view, period), layout))
         for agent in model.physicians:

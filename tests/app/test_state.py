@@ -15,7 +15,7 @@ from scipy import stats
 
 from adoption_sim import AdoptionModel, Scenario, simulate
 from adoption_sim.app import captions, charts, physician
-from adoption_sim.app.network import MOST_TIES, picture
+from adoption_sim.app.network import MOST_TIES, layout_of
 from adoption_sim.app.sliders import sliders
 from adoption_sim.app.state import DashboardState
 from adoption_sim.app.view import Moment
@@ -91,7 +91,7 @@ def test_every_kind_of_scenario_is_drawn_and_its_download_gives_the_same_curve(k
     assert (view.run.benefits[0].beliefs[:5] == view.without.benefits[0].beliefs[:5]).all()
     assert (view.run.benefits[0].beliefs[5] != view.without.benefits[0].beliefs[5]).any()
 
-    drawn = picture(view.run)
+    drawn = layout_of(view.run)
     assert len(np.unique(drawn.places, axis=0)) == len(view.run.followed)
     assert drawn.places.min() >= 0 and drawn.places.max() <= 1 and len(drawn.ties) <= MOST_TIES
     for period in (0, 12):
@@ -201,7 +201,7 @@ def test_a_policy_in_a_cell_has_the_luck_that_a_run_gives_it(study, tmp_path):
     )
     state.go_to(2)
     state.publish(500)  # on the same date as the policy's
-    assert state.view.run.findings[3][1:] == state.view.without.findings[3]
+    assert state.view.run.trials[3][1:] == state.view.without.trials[3]
     (tmp_path / "elsewhere").mkdir()
     assert_same_curves(state.view.run, downloaded(state, tmp_path / "elsewhere"))
 
@@ -225,7 +225,7 @@ def test_dates_are_shown_and_habit_is_not_taken_for_a_guideline_or_for_stopping(
         ~run.benefits[0].using[:7].any(axis=0) & (run.benefits[0].adopted_at <= 6)
     )[0]
     assert "Habit keeps them from using it." in physician.caption(Moment(view, 6, slow))
-    dots = charts.network(Moment(view, 6), picture(run))["series"]
+    dots = charts.network(Moment(view, 6), layout_of(run))["series"]
     who = {series["name"]: {dot[2] for dot in series["data"]} for series in dots}
     assert slow in who["waiting"] and who["using"] == set(np.flatnonzero(run.benefits[0].using[6]))
 
@@ -242,7 +242,7 @@ def test_a_physician_who_hears_only_the_trial_holds_the_conjugate_posterior():
     prior = {"size": 3, "prior": {"alpha": 4, "beta": 16}, "trial_share": 0}
     state = DashboardState(SMALL.with_settings({"population": prior}))
     state.publish(100)
-    successes = 100 * state.view.run.findings[1][0].result
+    successes = 100 * state.view.run.trials[1][0].result
     exact = stats.beta(4 + successes, 116 - successes)
     series = {s["name"]: s["data"] for s in charts.physician(Moment(state.view, 1))["series"]}
     assert series["belief"][1][1] == pytest.approx(exact.mean())
@@ -256,7 +256,7 @@ def test_the_ties_and_ids_that_are_drawn_are_the_models(study):
     run = DashboardState(Scenario.load(study)).view.run
     model = AdoptionModel(run.scenario)
     ties = {(p.index, c.index) for p in model.physicians for c in p.colleagues if p.index < c.index}
-    assert {*map(tuple, picture(run).ties.tolist())} == ties and ties
+    assert {*map(tuple, layout_of(run).ties.tolist())} == ties and ties
     assert run.ids == model.ids
 
 
