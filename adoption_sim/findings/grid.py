@@ -94,6 +94,8 @@ class Grid:
         """What differs between one cell's replicates besides luck, in words."""
         scenario = self.tables.scenario
         keys = set(scenario.design.block_of(self.number(at)).uncertain) - {EFFECT}
+        stated = keys & scenario.uncertainty.keys()
+        named = f"the {words.setting(*stated)}" if len(stated) == 1 else "the uncertain settings"
         varies = {
             "the true effect": rows(self.tables.runs, at)["effect"].nunique() > 1,
             "a rival's true effect": any(
@@ -101,7 +103,7 @@ class Grid:
                 for key in keys & self.settings(at).drawn_effects.keys()
             ),
             "the ensemble's settings": keys & {ENSEMBLE, *scenario.ensemble},
-            "the uncertain settings": keys & scenario.uncertainty.keys(),
+            named: stated,
         }
         return words.listed(name for name in varies if varies[name])
 
@@ -111,6 +113,14 @@ class Grid:
         if within is None or not rows(within, at).empty:
             return at
         return {key: rows(within, self.levels)[key].iloc[0] for key in at}
+
+    def thinned(self, key: str, most: int) -> list[Any]:
+        """At most so many of a key's values, evenly spaced, with its reference among them."""
+        levels = self.levels[key]
+        places, own = spaced(range(len(levels)), most), levels.index(self.reference[key])
+        if own not in places:
+            places[places.index(min(places[1:-1] or places, key=lambda p: abs(p - own)))] = own
+        return [levels[place] for place in sorted(places)]
 
     def at_row(self, row: Any) -> dict[str, Any]:
         """The swept keys' values in this row of the summary or the comparison."""

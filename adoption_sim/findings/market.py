@@ -52,6 +52,9 @@ def shift(grid: Grid, policy: str) -> str:
 
 
 def consensus(grid: Grid, policies: list[str]) -> str:
+    if grid.free and not grid.tables.scenario.policies:
+        whom = "replicates in which every physician uses the truly best option in"
+        return grid.span(grid.tables.summary["consensus"], whom)
     summary = rows(grid.tables.summary, grid.held("policy")).set_index("policy")
     each = (
         percent(summary["consensus"][name])

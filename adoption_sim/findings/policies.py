@@ -143,7 +143,9 @@ def other_cells(choice: Choice) -> str:
         f"{_name(best)} at " + (listed(map(told, at)) if len(at) <= 3 else f"{len(at):,} values")
         for best, at in others.items()
     )
-    return f"{said} The choice depends on {keys}{f': {each}' if 0 < len(others) <= 3 else ''}."
+    if not others:
+        return f"{said} The choice depends on {keys}, but only if another swept setting changes."
+    return f"{said} The choice depends on {keys}{f': {each}' if len(others) <= 3 else ''}."
 
 
 def budget(choice: Choice) -> str:

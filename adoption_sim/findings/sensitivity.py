@@ -22,7 +22,7 @@ def brief_of(study: SobolIndices) -> Brief:
         "matters more if its range is wider, so all this holds only for these ranges."
     )
     little = f"Under {SLIGHT:.0%} each: {words.listed(slight)}." if len(slight) else ""
-    under = f" Policy: {study.policy}." if study.scenario.policies else ""
+    under = f" With {words.place({'policy': study.policy})}." if study.scenario.policies else ""
     return Brief(
         "Which settings matter?",
         f"{study.runs:,} runs: {len(study.samples):,} combinations of settings, with "
@@ -44,11 +44,11 @@ def _lead(name: str, table: pd.DataFrame) -> str:
         return f"{words.quoted(name)} is the same in every combination, so no setting matters."
     top = table.iloc[0]
     close = table["setting"][table["total_high"] >= top["total_low"]].iloc[1:]
-    rivals = f" It cannot be told from {words.listed(map(words.setting, close), 3, 'or')}."
+    doubt = f" It cannot be told from {words.listed(map(words.setting, close), 3, 'or')}."
     return (
         f"{words.setting_name(top['setting'])} matters most for {words.quoted(name)}: it accounts "
         f"for {top['first_order']:z.0%} of the variance alone, and {top['total']:z.0%} with the "
-        f"other settings.{rivals if len(close) else ''}"
+        f"other settings.{doubt if len(close) else ''}"
     )
 
 
@@ -64,5 +64,7 @@ def _table(study: SobolIndices, name: str, table: pd.DataFrame) -> Digest:
         "With others": shares("total"),
     }
     note = "Sobol indices, ± 95% intervals. Settings act together, so neither column adds to 100%."
+    if (table["first_order"].round(2) > table["total"].round(2)).any():
+        note += " A share alone that exceeds the one with others is sampling error."
     found = digest(f"Shares of the variance of {words.quoted(name)}", columns, note)
     return found._replace(keys=list(table["setting"]))

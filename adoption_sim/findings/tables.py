@@ -61,12 +61,10 @@ def _cells(grid: Grid, most: int) -> list[int]:
     kept = list(shape)
     while np.prod(kept) > most:
         kept[np.argmax(kept)] = min(max(kept) - 1, most)
-    chosen = []
-    for key, count, few in zip(keys, shape, kept, strict=True):
-        shown = np.array(spaced(range(count), few))
-        own = grid.order[key].index(grid.reference[key])
-        shown[np.abs(shown - own).argmin()] = own
-        chosen.append(shown)
+    chosen = [
+        sorted(map(grid.order[key].index, grid.thinned(key, few)))
+        for key, few in zip(keys, kept, strict=True)
+    ]
     return np.arange(np.prod(shape)).reshape(shape)[np.ix_(*chosen)].ravel().tolist()
 
 

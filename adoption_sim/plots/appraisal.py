@@ -160,8 +160,8 @@ def plot_equity(
         measure.endswith("success_rate") and cell.treatment.binary
     )
     names, gaps = labels.names(grid.order["policy"]), (high - low) * (100 if points else 1)
-    unit = " points" if points else ""
-    labels.name_rows(ax, (f"{names[p]}\ngap {words.number(gaps[p])}{unit}" for p in policies), 32)
+    unit, gap = " points" if points else "", gaps.apply(words.number, digits=2 if points else 3)
+    labels.name_rows(ax, (f"{names[p]}\ngap {gap[p]}{unit}" for p in policies), 32)
     title = "Each group under each policy"
     title = parts.of_first(cell, title) if measure == "treated_share" else title
     labels.titles(ax, title, parts.axis_label(measure, cell))

@@ -85,9 +85,8 @@ def plot_beliefs(result: Tables, ax: Axes | None = None, measure: str | None = N
         truth = timeline.truth(sample.cell, timeline.schedule(sample.cell, ()), sample.effect)
         sample.level(ax, truth.effect[0], color=PALETTE[1], linestyle=":", label="True effect")
         scale = words.measure_label("belief_mean", sample.cell)[1]
-        labels.titles(
-            ax, parts.of_first(result.scenario, "Single physicians' beliefs"), y=f"Belief ({scale})"
-        )
+        title = parts.of_first(result.scenario, "Single physicians' beliefs")
+        labels.titles(ax, title, y=f"Belief ({scale})")
         labels.legend(ax)
     if measure == "exceedance" or lower is not ax:
         sample.draw(lower, "exceedance", "confidence", named=lower is ax)
@@ -127,14 +126,8 @@ def plot_learning(result: Tables, ax: Axes | None = None) -> Axes:
         f"{sample.where} Physician {end['id']} in the first replicate, {when}, "
         f"with evidence worth {words.number(end['count'])} patients. {mixed}"
     )
-    return plot_update(
-        prior,
-        posterior,
-        end["threshold"],
-        ax,
-        note.strip(),
-        parts.of_first(result.scenario, UPDATE),
-    )
+    title = parts.of_first(result.scenario, UPDATE)
+    return plot_update(prior, posterior, end["threshold"], ax, note.strip(), title)
 
 
 def plot_update(

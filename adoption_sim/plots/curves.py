@@ -117,7 +117,7 @@ def _panel_layout(grid: Grid, by: str) -> tuple[dict[str, list], tuple[int, int]
     """The values that get a panel, and the rows and columns that those need."""
     keys = [key for key in grid.free if key != by][:2]
     most = (6,) if len(keys) < 2 else (4, 3)
-    panels = {key: parts.thinned(grid, key, n) for key, n in zip(keys, most, strict=False)}
+    panels = {key: grid.thinned(key, n) for key, n in zip(keys, most, strict=False)}
     if len(keys) == 2:
         return panels, (len(panels[keys[0]]), len(panels[keys[1]]))
     count = math.prod(map(len, panels.values()))

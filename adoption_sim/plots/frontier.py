@@ -10,6 +10,7 @@ from matplotlib.figure import Figure
 
 from adoption_sim.findings import words
 from adoption_sim.plots.labels import footnote, in_thousands, titles
+from adoption_sim.plots.lettering import SMALL
 from adoption_sim.plots.style import GREY, PALETTE, WIDTH, axes_or_new, stacked
 from adoption_sim.results.choice import margin
 from adoption_sim.scenario import Scenario
@@ -48,7 +49,7 @@ def plot_marginal_benefit(study: Frontier, ax: Axes | None = None) -> Axes:
     steps, gains = (np.diff(table[name], prepend=0) for name in ("budget", "net_benefit"))
     rates = gains / np.where(steps > 0, steps, np.inf)
     bars = ax.bar(table["budget"] - steps / 2, rates, 0.96 * steps, color=PALETTE[5])
-    ax.bar_label(bars, [words.number(rate, 2) for rate in rates], padding=2, fontsize=9)
+    ax.bar_label(bars, [words.number(rate, 2) for rate in rates], padding=2, fontsize=SMALL)
     ax.margins(y=0.12)
     titles(ax, "What each further unit of budget buys")
     _finish(ax, table, "Net benefit for each unit")

@@ -138,9 +138,13 @@ def in_thousands(axis: Any) -> None:
         axis.set_major_formatter(EngFormatter(sep=""))
 
 
+def top_share(highest: float) -> float:
+    """A scale of shares runs to 100%, unless that would flatten them all."""
+    return 0.2 if 0 < highest <= 0.2 else 1
+
+
 def shares_on_y(ax: Axes, highest: float = 1) -> None:
-    """From 0 to 100%, unless that would flatten every line."""
-    top = 0.2 if 0 < highest <= 0.2 else 1
+    top = top_share(highest)
     ax.set(ylim=(-0.02 * top, 1.02 * top), yticks=np.linspace(0, top, 5))
     in_percent(ax.yaxis)
 

@@ -44,16 +44,8 @@ def plot_market_shares(
         ax.plot(times, rest.to_numpy(), color=GREY, linewidth=2.5, label=STANDARD_CARE, zorder=1.8)
     for place, (launch, colour) in enumerate(launches):
         earlier = sum(other == launch for other, _ in launches[:place])  # which it sits above
-        ax.plot(
-            grid.clock.on_axis([launch]),
-            [0.03 * earlier],
-            "^",
-            color=colour,
-            mec="white",
-            ms=9,
-            zorder=3,
-            clip_on=False,
-        )
+        at = grid.clock.on_axis([launch]), [0.03 * earlier]
+        ax.plot(*at, "^", color=colour, mec="white", ms=9, zorder=3, clip_on=False)
     title, y = MEASURES[measure]
     labels.titles(ax, f"{title} over time", y=y)
     labels.shares_on_y(ax)

@@ -10,7 +10,7 @@ from matplotlib.axes import Axes
 
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.findings import words
-from adoption_sim.findings.grid import Grid, rows, spaced
+from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.plots.style import PALETTE, ordered_colours
 from adoption_sim.results.choice import margin
 from adoption_sim.scenario import NO_POLICY, Scenario
@@ -23,6 +23,7 @@ BANDS = {
     "mean": "Bands: 95% Monte Carlo intervals of those means.",
     "none": "",
 }
+MEANS, ALONE = "Means over replicates.", "One replicate, so its uncertainty is not shown."
 Style = dict[str, Any]
 
 
@@ -42,19 +43,10 @@ def series_styles() -> Iterator[Style]:
     )
 
 
-def thinned(grid: Grid, key: str, most: int) -> list[Any]:
-    """At most so many of a key's values, evenly spaced, with the one that the findings describe."""
-    levels = grid.levels[key]
-    places, own = spaced(range(len(levels)), most), levels.index(grid.reference[key])
-    if own not in places:
-        places[places.index(min(places[1:-1] or places, key=lambda p: abs(p - own)))] = own
-    return [levels[place] for place in sorted(places)]
-
-
 def lines_of(grid: Grid, key: str) -> dict[Any, Style]:
     """The values of a key to draw as lines. A policy keeps its colour from figure to figure."""
     ordered = grid.numeric(key)
-    shown = thinned(grid, key, MOST_ORDERED if ordered else MOST_NAMED)
+    shown = grid.thinned(key, MOST_ORDERED if ordered else MOST_NAMED)
     steady = not ordered and len(grid.order[key]) <= MOST_NAMED
     found = styles(grid.order[key] if steady else shown, ordered)
     return {level: found[level] for level in shown}
@@ -104,15 +96,14 @@ def with_bands(
         raise InputError(f"bands: {bands!r} is not a kind of band. {suggest(bands, choices)}")
     replicates = table.get("replicates", grid.tables.scenario.replicates)
     if np.max(replicates) == 1:
-        return table, "One replicate, so its uncertainty is not shown."
+        return table, ALONE
     has = {"spread": f"{measure}_low" in table, "mean": f"{measure}_se" in table, "none": True}
     kinds = [kind for kind in BANDS if has[kind]]
-    said = "Means over replicates."
-    if bands == "auto":
-        bands = kinds[1] if crowded and has["spread"] else kinds[0]
-        said += (
-            " Bands of their spread would hide one another." if crowded and has["spread"] else ""
-        )
+    said = MEANS
+    if bands == "auto" and crowded and has["spread"]:
+        bands, said = kinds[1], f"{MEANS} Bands of their spread would hide one another."
+    elif bands == "auto":
+        bands = kinds[0]
     if bands not in kinds:
         raise InputError(
             f"bands: these results have no {bands!r} band for {measure}. "
@@ -128,8 +119,7 @@ def with_bands(
 
 def means_note(grid: Grid, at: Mapping[str, Any]) -> str:
     counts = rows(grid.tables.summary, at).get("replicates", grid.tables.scenario.replicates)
-    alone = np.max(counts) == 1
-    return "One replicate, so its uncertainty is not shown." if alone else "Means over replicates."
+    return ALONE if np.max(counts) == 1 else MEANS
 
 
 def some_replicates(shown: int, count: int) -> str:

@@ -38,10 +38,8 @@ def _measure(measure: str | None, comparison: pd.DataFrame) -> str:
 
 def policy_names(grid: Grid, comparison: pd.DataFrame) -> dict[str, str]:
     """A label for each policy in these rows, which says if it is over budget."""
-    names, within = (
-        labels.names(grid.order["policy"]),
-        comparison.groupby("policy")["within_budget"],
-    )
+    names = labels.names(grid.order["policy"])
+    within = comparison.groupby("policy")["within_budget"]
     flags = {1: "", 0: "\n(over budget)"}
     return {
         policy: names[policy] + flags.get(share, "\n(over budget in part)")

@@ -34,7 +34,7 @@ def plot_sensitivity(
     ranges = study.scenario.ranges
     name_rows(ax, (f"{words.setting_name(key)}\n{spread(ranges[key])}" for key in table["setting"]))
     name = words.measure_label(measure, study.scenario)[0]
-    whose = f"\nPolicy: {study.policy}" if study.scenario.policies else ""
+    whose = f"\nWith {words.place({'policy': study.policy})}" if study.scenario.policies else ""
     title = f"Which settings matter: {name[0].lower()}{name[1:]}{whose}"
     titles(ax, title, "Sobol index (share of the variance)")
     legend(ax)

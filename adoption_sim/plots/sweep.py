@@ -67,7 +67,7 @@ def plot_heat_map(
     for axis, key in ((ax.xaxis, x), (ax.yaxis, y)):
         labels.name_ticks(axis, shown[key] if key else [])
     how = parts.means_note(grid, held | shown)
-    if timed and not how.startswith("One"):
+    if timed and how != parts.ALONE:
         how = "Read off the mean curve over replicates."
     labels.footnote(ax, parts.selection(grid, held, shown), how)
     return ax
@@ -85,7 +85,8 @@ def _paint(
 ) -> None:
     """The colours span the whole `study`, so that its maps can be compared."""
     share, known = words.is_share(measure), study[np.isfinite(study)]
-    low, high = (0, 1) if share or not known.size else (min(known.min(), 0), known.max())
+    low, high = (min(known.min(), 0), known.max()) if known.size else (0, 1)
+    high = labels.top_share(high) if share else high
     colours = mpl.colormaps["viridis_r" if measure in words.TIMES else "viridis"]
     if low < 0:  # gains and losses, either side of white
         high = max(high, -low)
@@ -136,15 +137,17 @@ def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) ->
     shown = _bars(grid)
     held = parts.held(grid, *shown)
     shares = in_order(rows(result.summary, held | shown), shown)
-    bars = list(itertools.product(*shown.values()))
-    ax, left = axes_or_new(ax), np.zeros(len(bars))
+    ax, left = axes_or_new(ax), np.zeros(len(shares))
     for reason, colour in zip(REASONS, ("#999999", PALETTE[5], PALETTE[1]), strict=True):
         widths, label = shares[reason].to_numpy(), words.SHARES[reason]
-        ax.barh(range(len(bars)), widths, left=left, color=colour, label=label, in_layout=False)
+        ax.barh(range(len(shares)), widths, left=left, color=colour, label=label, in_layout=False)
         left = left + widths
     names = [labels.names(levels) for levels in shown.values()]
-    labels.name_rows(ax, map(", ".join, itertools.product(*(n.values() for n in names))), 15)
+    named = [", ".join(bar) for bar in itertools.product(*(n.values() for n in names))]
     keys = words.capital(", ".join(map(words.setting, shown)))
+    if len(result.summary) == 1:  # there is nothing to tell the one bar from
+        named, keys = [""], ""
+    labels.name_rows(ax, named, 15)
     title = parts.of_first(result.scenario, "Why physicians have not adopted by the end")
     labels.titles(ax, title, "Share of all physicians", keys)
     ax.set_xlim(0, min(max(1.05 * left.max(), 0.01), 1))
@@ -163,7 +166,7 @@ def plot_reasons(result: Tables, ax: Axes | None = None, where: Where = None) ->
 def _bars(grid: Grid) -> dict[str, list[Any]]:
     """The policies and then the swept keys, for as long as every combination fits."""
     first, *others = sorted(grid.free, key=lambda key: key != "policy") or ["policy"]
-    shown = {first: parts.thinned(grid, first, MOST_BARS)}
+    shown = {first: grid.thinned(first, MOST_BARS)}
     count = len(shown[first])
     for key in (key for key in others if first != "policy" or not parts.owner(grid, key)):
         if (count := count * len(grid.levels[key])) <= MOST_BARS:

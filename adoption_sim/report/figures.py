@@ -1,6 +1,5 @@
 """Saves figures beside a page, as pictures for the macros of figure.html to embed."""
 
-from base64 import b64encode
 from io import BytesIO
 from pathlib import Path
 from typing import NamedTuple
@@ -18,19 +17,6 @@ class Picture(NamedTuple):
     caption: str
     svg: bytes
     narrow: bytes = b""  # the same, laid out for a phone
-
-    @property
-    def address(self) -> str:
-        return _address(self.svg)
-
-    @property
-    def narrow_address(self) -> str:
-        return _address(self.narrow)
-
-
-def _address(svg: bytes) -> str:
-    """As an image, an SVG can run no script and shares no ids with the others."""
-    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
 
 
 def picture(figure: Figure, stem: Path, caption: str) -> Picture:

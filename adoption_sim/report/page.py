@@ -1,5 +1,6 @@
 """Fills the templates. Everything in them is escaped, and nothing is fetched."""
 
+from base64 import b64encode
 from collections.abc import Mapping, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
@@ -27,7 +28,13 @@ def templates() -> Environment:
         lstrip_blocks=True,
     )
     found.filters["least_width"] = least_width
+    found.filters["address"] = address
     return found
+
+
+def address(svg: bytes) -> str:
+    """As an image, an SVG can run no script and shares no ids with the others."""
+    return f"data:image/svg+xml;base64,{b64encode(svg).decode()}"
 
 
 def least_width(table: Digest) -> int:

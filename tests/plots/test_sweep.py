@@ -30,6 +30,14 @@ def test_times_are_in_their_places_and_not_reached_is_marked():
     assert text_of(ax).count("not reached") == 4 and ax.patch.get_hatch()
 
 
+@pytest.mark.parametrize(("keen", "top"), [(0.1, 0.2), (0.5, 1)])
+def test_small_shares_are_not_all_one_colour(keen, top):
+    groups = [{"name": "keen", "share": keen, "prior_mean": 0.95}]
+    population = {"exposure": 0, "heterogeneity": 0, "groups": groups}
+    result = small(population=population, sweep={"population.patients": [5, 10]})
+    assert plots.plot_heat_map(result, ax=blank()).collections[0].get_clim() == (0, top)
+
+
 def test_a_large_map_has_a_key_for_not_reached():
     result = small(**CERTAIN, replicates=1, sweep={"population.prior_strength": range(2, 62, 2)})
     ax = plots.plot_heat_map(result, "t50", blank())

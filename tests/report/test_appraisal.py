@@ -96,6 +96,11 @@ def test_an_uncertain_value_is_not_passed_off_as_a_product():
     )
 
 
+def test_a_lone_uncertain_setting_is_named():
+    result = mandated(uncertainty={"population.exposure": {"low": 0.1, "high": 0.5}})
+    assert "not knowing the exposure" in dict(result.findings)["How sure"]
+
+
 def test_no_draw_is_quoted_as_the_setting():
     uncertainty = {
         "treatment.standard": {"low": 0.5, "high": 0.6},

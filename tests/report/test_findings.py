@@ -123,6 +123,16 @@ def test_a_tie_and_a_single_replicate():
     assert "luckier" in found["How sure"] and "±" not in found["How sure"]
 
 
+def test_a_key_that_changes_the_choice_only_away_from_the_users_cell_is_told_as_such():
+    """The two differ only in cost, and the twin is the cheaper only at 150 against 200."""
+    policies = [policy("all", "guideline", cost=100), policy("twin", "guideline", cost=200)]
+    sweep = {"policies.all.guideline.cost": [100, 200], "policies.twin.guideline.cost": [150, 200]}
+    found = said(**IDLE, policies=policies, economics=MONEY, sweep=sweep)
+    assert found["With other settings"].endswith(
+        "(all), but only if another swept setting changes."
+    )
+
+
 def test_the_effect_changes_the_choice_and_the_seed_does_not():
     sweep = {"treatment.effect": [0.3, 0.4, 0.5, 0.7], "seed": [1, 2]}
     found = said(**IDLE, policies=[ALL], economics=MONEY, sweep=sweep)

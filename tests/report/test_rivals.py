@@ -98,6 +98,14 @@ def test_a_sweep_has_each_treatments_share_in_each_cell():
     assert [row[1:3] for row in table.rows] == [["25%", "0%"], ["25%", "75%"]]
 
 
+def test_a_sweep_tells_of_consensus_in_every_cell():
+    events = [{"kind": "guideline", "treatment": "Beta"}]
+    found = market(0.8, events=events, sweep={"rivals.Beta.effect": [0.6, 0.8]})
+    assert dict(found.answer)["Consensus"].endswith(
+        "from 0% (true effect (Beta) = 0.6) to 100% (true effect (Beta) = 0.8)."
+    )
+
+
 def test_nothing_is_said_of_them_where_there_are_none():
     found = brief_of(small(policies=[ALL], economics={"value_per_success": 10}))
     text = f"{found.findings} {found.tables}".lower()

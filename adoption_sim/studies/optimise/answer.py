@@ -120,7 +120,7 @@ class Answer:
             return "One replicate, so the error of this net benefit is unknown. Raise replicates."
         error = margin(best["net_benefit_se"], count)
         told = (
-            f"That mean is within {amount(error, 2)} (95% Monte Carlo error), "
+            f"The mean net benefit is within {amount(error, 2)} (95% Monte Carlo error), "
             f"from {count:,} replicates that the search did not use."
         )
         if best["net_benefit"] <= error:
