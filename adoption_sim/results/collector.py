@@ -168,8 +168,8 @@ def _by_arm(columns: dict[str, np.ndarray], arms: int) -> dict[str, np.ndarray]:
 
 def _after_reversal(runs: dict[str, np.ndarray], curves: Curves, block: Any) -> dict[str, Any]:
     """Its date, and the times to halve: of the mean curve if there is one date, or else medians."""
-    if np.isnan(runs["reversal"]).all():
-        return {name: runs[name][:, 0] for name in ("reversal", *measures.HALVINGS)}
+    if "reversal" not in runs:
+        return dict.fromkeys(("reversal", *measures.HALVINGS), np.array(np.nan))
     members = np.unique(block.rows(range(curves.replicates)), return_index=True)[1]
     dates, everyone = runs["reversal"][:, members], np.array([curves.replicates])
     found = {"reversal": _lower_median(dates, np.isfinite(dates).sum(axis=1))}

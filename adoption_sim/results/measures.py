@@ -40,8 +40,6 @@ def times(adopted: np.ndarray, size: int) -> dict[str, np.ndarray]:
 
 def halvings(counts: np.ndarray, reversal: np.ndarray) -> dict[str, np.ndarray]:
     """From the kernel's counts, as [row, period, COUNTS]."""
-    if np.isnan(reversal).all():
-        return dict.fromkeys(HALVINGS, np.full(len(counts), np.nan))
     curves = counts[..., N_USING], _treated_share(counts)
     return {name: halving_time(c, reversal) for name, c in zip(HALVINGS, curves, strict=True)}
 
@@ -71,8 +69,8 @@ def measure(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
     totals = result.first.totals
     adopted, last = _column(totals, N_ADOPTED), totals[:, -1].copy()
     found = times(adopted, size)
-    found["reversal"] = timeline.reversal(scenario, task.actions)
-    found |= halvings(totals, found["reversal"])
+    if not np.isnan(reversal := timeline.reversal(scenario, task.actions)).all():
+        found |= halvings(totals, reversal) | {"reversal": reversal}
     found |= {
         "replicate": task.replicate_of_run,
         "adopted_start": adopted[:, 0] / size,

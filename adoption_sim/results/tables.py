@@ -151,7 +151,7 @@ def frame(
         places = np.arange(rows.sum()) + (store.starts[name][arms + 1] - rows.cumsum()).repeat(rows)
         stored = {n: values[places] for n, values in stored.items()}
     cell, policy = np.divmod(arms, len(policies))
-    absent = (*HALVINGS, "reversal") if np.isnan(store.columns["runs"]["reversal"]).all() else ()
+    absent = () if "reversal" in store.columns["runs"] else (*HALVINGS, "reversal")
     if name == "comparison":
         stored = {n: np.full(len(cell), np.nan) for n in COMPARISON} | stored
     for share in (share for share in BANDED if name in ("curves", "groups")):

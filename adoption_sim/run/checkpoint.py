@@ -17,7 +17,7 @@ from adoption_sim.errors import InputError
 from adoption_sim.results.store import Store
 
 EVERY = 1.0  # seconds
-ROWS_AT_ONCE = 200_000
+ROWS_AT_ONCE = 20_000
 ROWS, SUMS, PROGRESS = range(3)  # kinds of piece
 Piece = tuple[int, str, dict[str, np.ndarray]]
 
@@ -141,5 +141,5 @@ class Checkpoint:
 
 
 def _in_pieces(places: np.ndarray) -> list[np.ndarray]:
-    """Each is far below SQLite's limit for a value."""
+    """Each is far below SQLite's limit for a value, and small, as saving copies it thrice."""
     return np.split(places, range(ROWS_AT_ONCE, len(places), ROWS_AT_ONCE))

@@ -18,7 +18,7 @@ from adoption_sim.scenario import Scenario
 CONNECT_SECONDS = 4
 ANSWER_SECONDS = 30  # for a scheduler that is connected, but busy
 REMINDER_SECONDS = 300
-LARGER = 2  # a cluster's tasks are this many times a thread's, to outweigh their overhead
+LARGER = 3  # a cluster's tasks are this many times a thread's, to outweigh their overhead
 
 
 @contextmanager

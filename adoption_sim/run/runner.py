@@ -79,7 +79,7 @@ class Runner:
         if self.client is not None:
             return tasks.TASK_SIZE * cluster.LARGER
         # Each thread gets as many tasks as the others, even of a small job.
-        share = max(design.extent.physicians / (self.workers or cores()), tasks.TASK_SIZE / 32)
+        share = max(design.extent.physicians / (self.workers or cores()), tasks.TASK_SIZE / 25)
         return math.ceil(share / math.ceil(share / tasks.TASK_SIZE))
 
     def gather(self, gatherer: Gatherer, in_turn: bool = True) -> Store:

@@ -1,5 +1,6 @@
 """Cutting a design into tasks, and running one."""
 
+import math
 from collections.abc import Callable, Iterator
 from concurrent.futures import Executor
 from itertools import product
@@ -13,7 +14,9 @@ from adoption_sim.run.pool import in_order
 from adoption_sim.scenario import NO_POLICY, Scenario
 from adoption_sim.scenario.design import Design, some_runs
 
-TASK_SIZE = 65_536  # physicians in memory at once on each thread; it changes no digit
+# Physicians in memory at once on each thread; it changes no digit. With fewer, setting up takes a
+# larger share of the time, and with more, the allocator stops reusing their memory.
+TASK_SIZE = 51_200
 
 
 def workload(cell: Scenario) -> int:
@@ -28,7 +31,7 @@ def runs_at_once(cell: Scenario, task_size: int) -> int:
     """`task_size` is in physicians. Rivals, harms and long histories take up room too."""
     room, in_a_tile = max(task_size, TASK_SIZE), max(TILE // cell.population.size, 1)
     # Each estimand takes time to set up, so past a few of them tasks get no smaller.
-    estimands = min(sum(2 if treatment.harm else 1 for treatment in cell.treatments), 4)
+    estimands = min(sum(2 if treatment.harm else 1 for treatment in cell.treatments), 3)
     history = (cell.periods + 1) * (1 + len(cell.group_names))
     # A part-filled tile takes almost as long as a full one, so it is worth more room to fill one.
     by_history = max(2 * room // history, min(in_a_tile, 8 * room // history))
@@ -78,8 +81,8 @@ def plan(
 
 
 def _cut(replicates: range, about: int) -> list[range]:
-    """Into equal parts, so that no task is a small remainder."""
-    step = -(-len(replicates) // max(round(len(replicates) / about), 1))
+    """Into equal parts, so that no task is a small remainder, or much over its size."""
+    step = math.ceil(len(replicates) / max(math.ceil(len(replicates) / about - 0.2), 1))
     return [replicates[start : start + step] for start in range(0, len(replicates), step)]
 
 
@@ -92,7 +95,7 @@ def run_task(
     """Run the task's runs. `threads` share the work of a single large one."""
     scenario, size, replicates = task.scenario, task.scenario.population.size, task.replicate_of_run
     parts = threads[1] if threads else 1
-    parts *= -(-size // (parts * task_size))  # as many for each thread
+    parts *= -(-2 * size // (parts * task_size))  # of up to half a task, as many for each thread
     if parts == 1 or len(replicates) > 1 or not scenario.separable:
         batch = Batch(scenario, task.actions, replicates, traced=task.traced)
         batch.stepper.threads = threads

@@ -43,7 +43,7 @@ def on_threads(
     def is_shared(task: Task) -> bool:
         size, alone = workload(task.scenario), len(task.cells) == len(task.replicates) == 1
         worth_it = task.scenario.separable or size > SHARED_ABOVE or runs < workers
-        return alone and 4 * size > task_size and worth_it
+        return alone and 3 * size > task_size and worth_it
 
     with ThreadPoolExecutor(workers) as executor:
         try:
