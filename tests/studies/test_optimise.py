@@ -47,6 +47,7 @@ def assert_as_run(found):
     for name in ("net_benefit", "net_benefit_se", "discounted_extra_successes", *costs):
         assert best[name] == pytest.approx(run[name], rel=1e-9, abs=1e-6)
     assert run["within_budget"]
+    assert ("What it buys" in dict(found.findings)) == bool(found.settings)
 
 
 @pytest.fixture

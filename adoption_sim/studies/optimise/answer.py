@@ -47,7 +47,7 @@ class Answer:
                 f"Gains and costs against no policy{ledger.title}",
                 {"Budget": map(price, budgets)} | ledger.columns(),
                 ledger.note(self._cell, self.scenario.design.blocks[0].draws.columns),
-                "Budgets are in whole units." if ledger.scale else "",
+                f"Budgets are not in {ledger.scale}s." if ledger.scale else "",
             )
             tables = [self._best_mix(), *tables, account]
         about = (
