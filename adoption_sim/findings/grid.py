@@ -153,11 +153,10 @@ class Grid:
         """The curves with these values, or any in a list. No others are ever made."""
         return self.tables.curves_of(rows(self.tables.summary, at).index.to_numpy())
 
-    def harm(self, at: Mapping[str, Any]) -> Harm:
-        """When the treatment is harmful in one cell, under no policy unless `at` names one."""
+    def harm(self, at: Mapping[str, Any], treatment: int = 0) -> Harm:
+        """When a treatment is harmful in one cell, under no policy unless `at` names one."""
         at = self.reference | dict(at)
-        effects = rows(self.tables.runs, at)["effect"].to_numpy()
-        return harm(self.tables.scenario.design, self.number(at), at["policy"], effects)
+        return harm(self.tables.scenario.design, self.number(at), at["policy"], treatment)
 
     def varying(self, at: Mapping[str, Any]) -> dict[str, Any]:
         """Only the keys that the study varies, since the others need no mention."""

@@ -81,6 +81,10 @@ def harm(grid: Grid, at: dict[str, Any], policies: list[str]) -> tuple[str, str]
             said.append(capital(f"{grid.scope(where)}{words.treatment(grid.cell())} {truth}."))
         if truth and (found.replicates.any() or reversal > 0):
             said.append(f"{_treated(grid, here)}{_halvings(row, reversal, grid.clock)}.")
+        for number, name in enumerate(cell.treatment_names[1:], 1):
+            if (rival := grid.harm(here, number)).replicates.any():
+                text = f"{words.quoted(name)} is harmful {when_harmful(rival, grid.clock)}."
+                said += [] if text in said else [text]
         if (found.replicates.any() or cell.rivals) and harmed(rows(summary, here)).any():
             said.append(_failures(grid, here, row["excess_failures"]))
         if truth and not found.replicates.any() and not harmed(summary).any():

@@ -154,6 +154,8 @@ def measure_label(measure: str, cell: Scenario) -> tuple[str, str]:
         "net_benefit": ("Net benefit over no policy", "money"),
         "cost": ("Cost over no policy", "money"),
         "extra_successes": (f"Extra {gains(cell)} over no policy", ""),
+        "harms": ("Harms", "expected total"),
+        "net_successes": (f"{capital(gains(cell))}, net of harms", "expected total"),
         "extra_harms": ("Extra harms over no policy", ""),
         "extra_net_successes": (f"Extra net {gains(cell)} over no policy", ""),
         "extra_qalys": ("Extra QALYs over no policy", ""),

@@ -198,7 +198,7 @@ def put(node: Any, key: str, value: Any) -> Any:
     if head in LISTS and rest:
         return {**node, head: put(node.get(head, ()), rest, value)}
     return {
-        **_without_other_ways(node, head),
+        **(node if value is None and not rest else _without_other_ways(node, head)),
         head: put(node.get(head), rest, value) if rest else value,
     }
 

@@ -47,7 +47,10 @@ def own_place(scenario: BaseScenario, key: str, places: Sequence[int]) -> int:
         )
         return ordered[(len(places) - 1) // 2]
     own = min(own, max(numbers.values()))  # so that the largest is nearest to infinity
-    return min(numbers, key=lambda place: (abs(numbers[place] - own), numbers[place]))
+    gaps = {
+        place: float(f"{abs(n - own):.12g}") for place, n in numbers.items()
+    }  # so ties are ties
+    return min(numbers, key=lambda place: (gaps[place], numbers[place]))
 
 
 def own_cell(scenario: BaseScenario) -> int:

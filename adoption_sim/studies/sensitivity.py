@@ -16,8 +16,9 @@ from adoption_sim.files import write_csv
 from adoption_sim.findings import words
 from adoption_sim.findings.sensitivity import brief_of
 from adoption_sim.results.collector import Collector
+from adoption_sim.results.comparison import OF_HARMS
 from adoption_sim.results.folder import Folder
-from adoption_sim.results.measures import HALVINGS, MEASURES, TIMES
+from adoption_sim.results.measures import HALVINGS, MEASURES, TIMES, WITH_HARM
 from adoption_sim.results.store import Store
 from adoption_sim.results.stored import draft_scenario, heading
 from adoption_sim.results.studies import SobolIndices
@@ -28,7 +29,8 @@ from adoption_sim.studies import ranges
 from adoption_sim.studies.ranges import Axis
 from adoption_sim.studies.study import Options, Study, running
 
-COMPARED = ("net_benefit", "extra_successes", "cost")  # a policy's, against no policy
+COMPARED = ("net_benefit", "extra_successes", "cost", *OF_HARMS)  # a policy's, against no policy
+KNOWN = (*MEASURES, *WITH_HARM, *COMPARED)
 FEWEST_SAMPLES, MOST_POINTS = 16, 200_000
 LEVEL, RESAMPLES = 0.95, 500
 # Unless replicates are stated, each combination gets enough for this many physicians, and at least
@@ -42,7 +44,7 @@ class Sensitivity(SobolIndices, Study):
     FILES = (
         *("indices.csv", "samples.csv", "scenario.toml", "report.html"),
         *("sensitivity.png", "sensitivity.svg"),
-        *(f"sensitivity-{m}.{kind}" for m in (*MEASURES, *COMPARED) for kind in ("png", "svg")),
+        *(f"sensitivity-{m}.{kind}" for m in KNOWN for kind in ("png", "svg")),
     )
 
     def write(self, folder: Folder) -> None:
@@ -128,10 +130,11 @@ def _salib() -> tuple[Any, Any]:
 
 
 def _policy(scenario: Scenario, measures: Sequence[str], policy: str | None) -> str:
-    known = (*MEASURES, *COMPARED)
     for name in measures or [""]:
-        if name not in known:
-            raise InputError(f"measure: {name!r} is not known. {suggest(name, known)}")
+        if name not in KNOWN:
+            raise InputError(f"measure: {name!r} is not known. {suggest(name, KNOWN)}")
+        if name in (*WITH_HARM, *OF_HARMS) and not scenario.has_harm:
+            raise InputError(f"measure: {name} needs a harm. Add one under [treatment.harm].")
     if policy is not None and policy not in scenario.arms:
         raise InputError(f"policy: none is called {policy!r}. {suggest(policy, scenario.arms)}")
     if not (compared := [name for name in measures if name in COMPARED]):

@@ -89,7 +89,8 @@ def test_a_policy_is_told_by_the_treatment_that_it_moves(effect, agreed):
 
 def test_a_harmful_rival_is_not_blamed_on_the_first_treatment():
     said = dict(market(0.45, events=[{"kind": "guideline", "treatment": "Beta"}]).findings)
-    assert said["Harm"] == "Giving any treatment while it is harmful causes 160 excess failures."
+    assert said["Harm"].startswith("“Beta” is harmful ")
+    assert said["Harm"].endswith("any treatment while it is harmful causes 160 excess failures.")
 
 
 def test_a_sweep_has_each_treatments_share_in_each_cell():

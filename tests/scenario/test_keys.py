@@ -6,6 +6,7 @@ from support import assert_same, small
 
 from adoption_sim import InputError, Result, Scenario, simulate
 from adoption_sim.app.state import DashboardState
+from adoption_sim.scenario.own import own_cell
 
 TRIAL = [{"name": "Trial", "actions": [{"kind": "trial", "at": 6, "patients": 200}]}]
 SPELLINGS = ["policies.Trial.0.patients", "policies.0.actions.trial.patients"]
@@ -92,3 +93,14 @@ def test_figures_and_the_dashboard_take_a_swept_cell_as_the_run_did(tmp_path):
     simulate(scenario, out=tmp_path)
     assert (tmp_path / "report.html").exists()
     assert DashboardState(scenario).view.run.scenario.network.kind == "none"
+
+
+def test_putting_back_a_default_leaves_the_other_way_of_stating_it():
+    in_qalys = {"economics.qalys_per_success": 2, "economics.value_per_qaly": 10}
+    scenario = Scenario(economics={"value_per_success": 5})
+    changed = scenario.with_settings(in_qalys | {"economics.value_per_success": None})
+    assert changed.economics.worth_of_success == 20
+
+
+def test_the_lower_of_two_equally_near_values_is_the_users_own():
+    assert own_cell(Scenario(sweep={"population.heterogeneity": [0.15, 0.05]})) == 1

@@ -157,3 +157,16 @@ def test_the_command_runs_the_example(tmp_path):
     assert (tmp_path / "sensitivity.png").stat().st_size > 10_000
     with pytest.raises(InputError, match="different measure"):
         CliRunner().invoke(app, [*arguments, "--measure", "t50"], catch_exceptions=False)
+
+
+def test_harms_turn_on_their_rate_alone_if_everyone_is_treated():
+    ranges = {"treatment.harm.rate": (0.01, 0.2), "treatment.effect": (0.6, 0.8)}
+    scenario = Scenario(
+        periods=3,
+        replicates=1,
+        treatment={"harm": {"rate": 0.1, "standard": 0}},
+        events=[{"kind": "guideline"}],
+        ranges={key: {"low": low, "high": high} for key, (low, high) in ranges.items()},
+    )
+    totals = sensitivity(scenario, measure="harms", samples=64).indices["total"]
+    assert sorted(totals) == pytest.approx([0, 1], abs=0.06)
