@@ -14,7 +14,7 @@ from adoption_sim.scenario import Spread
 from adoption_sim.scenario.keys import declaration
 from adoption_sim.scenario.treatments import file_columns
 from adoption_sim.settings.actions import HARM_RATE, Change
-from adoption_sim.settings.fields import Range, mean_of
+from adoption_sim.settings.spreads import Range, mean_of
 
 STRENGTHS = (1, 2, 3, 5, 7, 10, 15, 20, 30, 40, 50, 70, 100, 150, 200, 300, 500, 1000)
 EFFECT = "treatment.effect"

@@ -24,8 +24,8 @@ def update(
 ) -> None:
     """One Beta belief, before and after some patients' outcomes."""
     from adoption_sim.belief import Belief
-    from adoption_sim.settings.fields import SHARE, STRENGTH, Bounds
     from adoption_sim.settings.mistakes import Mistake, within
+    from adoption_sim.settings.values import SHARE, STRENGTH, Bounds
 
     try:
         within("--alpha", STRENGTH, alpha)

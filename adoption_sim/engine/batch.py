@@ -15,6 +15,7 @@ from adoption_sim.engine import actions, population, targeting, timeline
 from adoption_sim.engine.cohort import Cohort
 from adoption_sim.engine.estimands import blank_states
 from adoption_sim.engine.stepper import Stepper
+from adoption_sim.engine.truth import draw_effects, truth_of
 from adoption_sim.kernel.numerics.random import replicate_keys
 from adoption_sim.kernel.period import PERIOD
 from adoption_sim.scenario import Action, Scenario
@@ -45,9 +46,7 @@ class Batch:
         self.physicians = drawn = population.draw(scenario, self.keys, indexes)
         self.schedule = timeline.schedule(scenario, policy)
         self.truths = [
-            timeline.truth(
-                scenario, self.schedule, timeline.draw_effects(scenario, self.keys, n), n
-            )
+            truth_of(scenario, self.schedule, draw_effects(scenario, self.keys, n), n)
             for n in numbers
         ]
         states, alike = blank_states(scenario, self.keys, drawn, indexes is not None, traced)

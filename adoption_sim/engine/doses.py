@@ -34,22 +34,22 @@ class Doses:
         """A copy whose runs have doses. Its notes say which uplifts cannot be delivered."""
         wanted: dict[Any, list[np.ndarray]] = defaultdict(list)
         for runs, members in design.variants_with_members():
-            for key, kind, sizes, some in self._wanted(runs, members, design.policies):
-                wanted[key, kind].append(np.column_stack([members[some], sizes]))
+            for key, curve, sizes, some in self._wanted(runs, members, design.policies):
+                wanted[key, curve].append(np.column_stack([members[some], sizes]))
         design = copy(design)
         design.doses = lambda runs, members: self.given(runs, members, design.policies)
         design.notes = []
-        for (key, kind), parts in wanted.items():
+        for (key, curve), parts in wanted.items():
             members, sizes = np.unique(np.vstack(parts), axis=0).T
             by_member = {int(member): sizes[members == member] for member in np.unique(members)}
-            self.responses[kind].refine(by_member, follow)
-            design.notes += self._shortfalls(key, self.responses[kind], by_member)
+            self.responses[curve].refine(by_member, follow)
+            design.notes += self._shortfalls(key, self.responses[curve], by_member)
         return design
 
     def given(self, runs: Scenario, members: np.ndarray, policies: list[str]) -> Scenario:
         columns: dict[str, np.ndarray] = defaultdict(lambda: np.zeros(len(members)))
-        for key, kind, sizes, some in self._wanted(runs, members, policies):
-            response = self.responses[kind]
+        for key, curve, sizes, some in self._wanted(runs, members, policies):
+            response = self.responses[curve]
             doses = columns[f"{key}.{response.action.dose}"]
             # A direction that only a later sample draws has no curve, and is given nothing.
             for member in np.intersect1d(members[some], list(response.shares)):
@@ -69,10 +69,10 @@ class Doses:
             points = np.ravel(np.asarray(uplift.points)) * np.ones(len(members))
             for direction in (1.0, -1.0) if policy in policies else ():
                 if len(some := np.flatnonzero((points < 0) == (direction < 0))):
-                    kind = spelt, action.kind, uplift.after, direction
-                    if kind not in self.responses:
-                        self.responses[kind] = self._response(key, spelt, action, direction)
-                    yield key, kind, np.abs(points[some]), some
+                    curve = spelt, action.kind, uplift.after, direction
+                    if curve not in self.responses:
+                        self.responses[curve] = self._response(key, spelt, action, direction)
+                    yield key, curve, np.abs(points[some]), some
 
     def _response(self, key: str, spelt: str, swept: Dosed, direction: float) -> Response:
         scenario, after = self.scenario, vars(swept)["uplift"].after
@@ -124,7 +124,7 @@ class Doses:
             most = max(response.curve(member)[1].max() for member in wanted)
             near = found[np.abs(found - size).argmin()]
             cause = (
-                f"The most that this {response.action.kind} can do is {sign * most + 0:+.1f}"
+                f"The most that this action can do is {sign * most + 0:+.1f}"
                 if most < size
                 else f"Physicians move together, and the nearest is {sign * near + 0:+.1f}"
             )

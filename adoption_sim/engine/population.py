@@ -14,8 +14,9 @@ from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.scenario.draws import sample
 from adoption_sim.scenario.groups import Stratum
 from adoption_sim.scenario.treatments import Alternative
-from adoption_sim.settings.fields import MeanAndSD, declared, mean_of
+from adoption_sim.settings.fields import declared
 from adoption_sim.settings.sections import PER_PHYSICIAN, PER_TREATMENT, BetaPrior, Harm
+from adoption_sim.settings.spreads import MeanAndSD, mean_of
 
 
 @dataclass(frozen=True)

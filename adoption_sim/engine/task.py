@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from adoption_sim.engine import timeline
 from adoption_sim.engine.batch import Batch
+from adoption_sim.engine.truth import Truth
 from adoption_sim.scenario import Action, Scenario
 from adoption_sim.settings.sections import LEVERS
 
@@ -37,7 +37,7 @@ class Task:
 class TreatmentResult:
     """The kernel's records, with a row for each run; see kernel/state.py."""
 
-    truth: timeline.Truth
+    truth: Truth
     totals: np.ndarray
     groups: np.ndarray
     harm_totals: np.ndarray  # of the beliefs about its harm; empty if it has none

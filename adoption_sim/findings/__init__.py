@@ -72,7 +72,7 @@ def _without_policies(grid: Grid) -> Brief:
         )
     uptake += said(("Not adopted", adoption.reasons(grid)))
     found, leading, figure = [uptake[0], *care, *uptake[1:]], 4, "adoption"
-    if topic == "Reversal" or grid.harm(at).replicates.mean() > 0.5:
+    if topic == "Reversal" or grid.harmfulness(at).replicates.mean() > 0.5:
         found, figure = care + uptake, "treated-share"
     if rivals:  # adoption is of the first treatment alone, so it is no part of the answer
         found, figure = rivals + care + (uptake if adoption.matters(grid) else []), "market-shares"

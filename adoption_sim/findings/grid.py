@@ -9,7 +9,7 @@ import pandas as pd
 
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.findings import words
-from adoption_sim.results.harm import Harm, harm
+from adoption_sim.results.harmfulness import Harmfulness, harmfulness
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.design import EFFECT, ENSEMBLE
@@ -153,10 +153,10 @@ class Grid:
         """The curves with these values, or any in a list. No others are ever made."""
         return self.tables.curves_of(rows(self.tables.summary, at).index.to_numpy())
 
-    def harm(self, at: Mapping[str, Any], treatment: int = 0) -> Harm:
+    def harmfulness(self, at: Mapping[str, Any], treatment: int = 0) -> Harmfulness:
         """When a treatment is harmful in one cell, under no policy unless `at` names one."""
         at = self.reference | dict(at)
-        return harm(self.tables.scenario.design, self.number(at), at["policy"], treatment)
+        return harmfulness(self.tables.scenario.design, self.number(at), at["policy"], treatment)
 
     def varying(self, at: Mapping[str, Any]) -> dict[str, Any]:
         """Only the keys that the study varies, since the others need no mention."""

@@ -8,7 +8,7 @@ import pandas as pd
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, rows
 from adoption_sim.findings.words import Clock, capital, counted, percent
-from adoption_sim.results.harm import Harm, harmed, treated_at_end
+from adoption_sim.results.harmfulness import Harmfulness, harmed, treated_at_end
 from adoption_sim.scenario import NO_POLICY
 
 
@@ -34,7 +34,7 @@ def treated(grid: Grid) -> str:
         return grid.span(
             treated_at_end(grid.tables), f"patients who get {words.treatment(grid.cell())} in"
         )
-    return "" if grid.harm({}).replicates.any() else f"{_treated(grid, grid.reference)}."
+    return "" if grid.harmfulness({}).replicates.any() else f"{_treated(grid, grid.reference)}."
 
 
 def _treated(grid: Grid, at: dict[str, Any]) -> str:
@@ -60,7 +60,7 @@ def harms(grid: Grid) -> str:
 def cell_of_concern(grid: Grid) -> dict[str, Any]:
     """The held cell if it is harmful, or else the one with the most harm, or else a reversal."""
     doubtful, held = grid.tables.summary[doubtful_rows(grid)], grid.held("policy")
-    if doubtful.empty or grid.harm(held).replicates.any():
+    if doubtful.empty or grid.harmfulness(held).replicates.any():
         return held
     if len(rows(doubtful, held)) and not harmed(doubtful).any():
         return held
@@ -73,7 +73,7 @@ def harm(grid: Grid, at: dict[str, Any], policies: list[str]) -> tuple[str, str]
     said: list[str] = []
     for policy in policies:
         here = at | {"policy": policy}
-        row, found = rows(summary, here).iloc[0], grid.harm(here)
+        row, found = rows(summary, here).iloc[0], grid.harmfulness(here)
         reversal = row.get("reversal", np.nan) if found.one_reversal else np.nan
         truth, cell = _truth(grid, found, reversal), grid.cell(at)
         if truth and truth != last:  # only a policy that changes the truth needs it said again
@@ -82,7 +82,7 @@ def harm(grid: Grid, at: dict[str, Any], policies: list[str]) -> tuple[str, str]
         if truth and (found.replicates.any() or reversal > 0):
             said.append(f"{_treated(grid, here)}{_halvings(row, reversal, grid.clock)}.")
         for number, name in enumerate(cell.treatment_names[1:], 1):
-            if (rival := grid.harm(here, number)).replicates.any():
+            if (rival := grid.harmfulness(here, number)).replicates.any():
                 text = f"{words.quoted(name)} is harmful {when_harmful(rival, grid.clock)}."
                 said += [] if text in said else [text]
         if (found.replicates.any() or cell.rivals) and harmed(rows(summary, here)).any():
@@ -107,7 +107,7 @@ def _failures(grid: Grid, at: dict[str, Any], count: float) -> str:
     return capital(f"{giving} while it is harmful causes {words.number(count)} {lost}{harms}.")
 
 
-def _truth(grid: Grid, found: Harm, reversal: float) -> str:
+def _truth(grid: Grid, found: Harmfulness, reversal: float) -> str:
     net = ", once its harm is weighed" if grid.cell().treatment.harm else ""
     if found.replicates.any():
         return f"is harmful {when_harmful(found, grid.clock)}: worse than standard care{net}"
@@ -117,7 +117,7 @@ def _truth(grid: Grid, found: Harm, reversal: float) -> str:
     return f"stops being better{average} in {grid.clock.name(reversal)}" if reversal > 0 else ""
 
 
-def when_harmful(found: Harm, clock: Clock) -> str:
+def when_harmful(found: Harmfulness, clock: Clock) -> str:
     shares, count = found.periods, len(found.replicates)
     certain = shares.index[shares == 1]
     if certain.empty:

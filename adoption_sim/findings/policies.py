@@ -10,7 +10,7 @@ from adoption_sim.findings.grid import rows
 from adoption_sim.findings.patients import doubtful_rows, when_harmful
 from adoption_sim.findings.words import listed, more, number, percent, quoted
 from adoption_sim.results.choice import criterion, worths
-from adoption_sim.results.harm import harmed, treated_at_end
+from adoption_sim.results.harmfulness import harmed, treated_at_end
 from adoption_sim.scenario import NO_POLICY
 
 FEW = 30  # replicates, whose mean needs a caution
@@ -33,7 +33,7 @@ def verdict(choice: Choice) -> str:
     else:
         said = f"the best policy{among} is {name}, with {gives} over doing nothing."
     said = words.capital(grid.scope({key: choice.at[key] for key in choice.deciding}) + said)
-    if (harm := grid.harm(choice.at)).replicates.any():
+    if (harm := grid.harmfulness(choice.at)).replicates.any():
         which = words.capital(words.treatment(choice.cell))
         said += f" {which} is harmful {when_harmful(harm, grid.clock)}."
     return said
@@ -136,7 +136,7 @@ def other_cells(choice: Choice) -> str:
 
     def told(level: Any) -> str:
         return words.value(level) + (
-            " (harmful)" if grid.harm({key: level}).replicates.all() else ""
+            " (harmful)" if grid.harmfulness({key: level}).replicates.all() else ""
         )
 
     each = "; ".join(
@@ -179,7 +179,7 @@ def if_harmful(choice: Choice) -> str:
         places.append(grid.at_row(worths(own).idxmin()))
     said, it = [], words.treatment(choice.cell) if choice.cell.rivals else "it"
     for at in places[:1] if places[-1] == choice.at else places:
-        harmful = np.flatnonzero(grid.harm(at).replicates).tolist()
+        harmful = np.flatnonzero(grid.harmfulness(at).replicates).tolist()
         if not harmful:
             continue
         runs = rows(grid.tables.runs, at | {"policy": names, "replicate": harmful})

@@ -11,7 +11,7 @@ from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.keys import put
 from adoption_sim.scenario.record import resolved
 from adoption_sim.scenario.sweep import OWN_TABLES, label
-from adoption_sim.settings.fields import MeanAndSD
+from adoption_sim.settings.spreads import MeanAndSD
 
 MOST_GROUPS = 12
 NAMED = {"population.groups": "Group", "policies": "Policy", "rivals": "Rival"}  # lists, by key

@@ -12,7 +12,7 @@ from adoption_sim.findings.grid import Grid, rows, spaced
 from adoption_sim.findings.ledger import in_column, places_for
 from adoption_sim.findings.words import number, percent
 from adoption_sim.results.choice import margin, worths
-from adoption_sim.results.harm import treated_at_end
+from adoption_sim.results.harmfulness import treated_at_end
 
 FIRST_ROWS, MOST_ROWS, DATES_SHOWN = 16, 60, 7
 TREATED = "Patients treated at end"
@@ -49,7 +49,9 @@ def _cut(shown: int, cells: int, file: str) -> str:
 
 def _harmful(grid: Grid, table: pd.DataFrame) -> dict[str, Any]:
     """A column on when the treatment is harmful, if it is in any of these rows of a table."""
-    found = [grid.harm(grid.at_row(row) | {"policy": name}) for row, name in table.policy.items()]
+    found = [
+        grid.harmfulness(grid.at_row(row) | {"policy": name}) for row, name in table.policy.items()
+    ]
     column = [patients.when_harmful(h, grid.clock) if h.replicates.any() else "no" for h in found]
     return {"Harmful": column} if any(harm.replicates.any() for harm in found) else {}
 
@@ -156,7 +158,7 @@ def _halving(choice: Choice) -> dict[str, Any]:
         return {}
     heading = f"{words.capital(grid.clock.unit)}s for patients treated to halve"
     times = map(_time, summary["treated_halved_after"])
-    return {heading: times} if grid.harm(choice.at).one_reversal else {}
+    return {heading: times} if grid.harmfulness(choice.at).one_reversal else {}
 
 
 def _outcomes(choice: Choice) -> dict[str, Any]:

@@ -8,9 +8,9 @@ from adoption_sim.errors import InputError
 from adoption_sim.inputs.numerals import MISSING, matches
 from adoption_sim.inputs.table import Source, Table, read_table
 from adoption_sim.settings import limits
-from adoption_sim.settings.fields import STRENGTH, Bounds
 from adoption_sim.settings.sections import PER_PHYSICIAN
 from adoption_sim.settings.tables import Panel
+from adoption_sim.settings.values import STRENGTH, Bounds
 
 
 def read_physicians(source: Source, binary: bool) -> Panel:

@@ -7,6 +7,7 @@ from matplotlib.axes import Axes
 
 from adoption_sim.belief import Belief
 from adoption_sim.engine import timeline
+from adoption_sim.engine.truth import truth_of
 from adoption_sim.findings import words
 from adoption_sim.findings.grid import Grid, rows, spaced
 from adoption_sim.plots import labels, parts
@@ -82,7 +83,7 @@ def plot_beliefs(result: Tables, ax: Axes | None = None, measure: str | None = N
         lower = tidy(ax.figure.add_subplot(halves[1], sharex=ax))
     if measure != "exceedance":
         sample.draw(ax, "belief_mean", "threshold")
-        truth = timeline.truth(sample.cell, timeline.schedule(sample.cell, ()), sample.effect)
+        truth = truth_of(sample.cell, timeline.schedule(sample.cell, ()), sample.effect)
         sample.level(ax, truth.effect[0], color=PALETTE[1], linestyle=":", label="True effect")
         scale = words.measure_label("belief_mean", sample.cell)[1]
         title = parts.of_first(result.scenario, "Single physicians' beliefs")

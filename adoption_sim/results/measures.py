@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from adoption_sim.engine import timeline
 from adoption_sim.engine.task import Task, TaskResult
+from adoption_sim.engine.truth import reversal_period
 from adoption_sim.kernel.state import N_ADOPTED, N_PATIENTS, N_TREATED, N_TRIED, N_USING, REASONS
 from adoption_sim.results import money
 
@@ -69,7 +69,7 @@ def measure(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
     totals = result.first.totals
     adopted, last = _column(totals, N_ADOPTED), totals[:, -1].copy()
     found = times(adopted, size)
-    if not np.isnan(reversal := timeline.reversal(scenario, task.actions)).all():
+    if not np.isnan(reversal := reversal_period(scenario, task.actions)).all():
         found |= halvings(totals, reversal) | {"reversal": reversal}
     found |= {
         "replicate": task.replicate_of_run,

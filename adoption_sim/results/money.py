@@ -10,6 +10,7 @@ import numpy as np
 
 from adoption_sim.engine import timeline
 from adoption_sim.engine.task import Task, TaskResult
+from adoption_sim.engine.truth import Truth
 from adoption_sim.kernel.state import N_PATIENTS, N_TREATED
 from adoption_sim.scenario import Scenario
 
@@ -97,7 +98,7 @@ def of_groups(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
     def total(counts: np.ndarray, weight: np.ndarray) -> np.ndarray:
         return np.einsum("rpg,rp->rg", counts, np.broadcast_to(weight, counts.shape[:2]))
 
-    def of_treated(weight: Callable[[timeline.Truth], Any]) -> Any:
+    def of_treated(weight: Callable[[Truth], Any]) -> Any:
         return sum(total(t.groups[..., N_TREATED], weight(t.truth)) for t in result.treatments)
 
     spent, sizes = np.zeros(patients[:, 0].shape), np.array([s.size for s in scenario.strata])

@@ -9,8 +9,8 @@ from adoption_sim.results.information import FEWEST
 from adoption_sim.results.store import Store
 from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.settings.actions import Change, Samples
-from adoption_sim.settings.fields import mean_of
 from adoption_sim.settings.sections import DECLARED, PER_GROUP
+from adoption_sim.settings.spreads import mean_of
 
 DEFAULTS = Scenario()
 

@@ -4,7 +4,7 @@ from functools import partial
 
 import numpy as np
 
-from adoption_sim.engine import timeline
+from adoption_sim.engine.truth import draw_effects
 from adoption_sim.errors import InputError
 from adoption_sim.kernel.numerics.random import replicate_keys
 from adoption_sim.results import information, money
@@ -133,7 +133,7 @@ def _sample(design: Design[Scenario], cell: Scenario, sample: int) -> dict[str, 
         runs = drawn.runs(block, block.cells, stretch)
         keys = replicate_keys(runs.seed, np.array(stretch) + sample * count)
         for key, parts in effects.items():
-            parts.append(timeline.draw_effects(runs, keys, numbers.index(key)))
+            parts.append(draw_effects(runs, keys, numbers.index(key)))
     found = block.drawn(range(count)).items()
     others = {key: values for key, values in found if not key.startswith(tuple(effects))}
     return others | {key: np.concatenate(parts) for key, parts in effects.items()}

@@ -22,7 +22,7 @@ from adoption_sim.scenario.treatments import Alternative, alternatives, file_col
 from adoption_sim.settings import limits
 from adoption_sim.settings.actions import Action, Actions, Dosed, Policy
 from adoption_sim.settings.calendar import Calendar
-from adoption_sim.settings.fields import PERIOD, Bounds, Range, Setting, Spread, dates_in
+from adoption_sim.settings.fields import Setting, dates_in
 from adoption_sim.settings.mistakes import Mistake
 from adoption_sim.settings.section import SECTIONS, Frozen, Section
 from adoption_sim.settings.sections import (
@@ -34,6 +34,8 @@ from adoption_sim.settings.sections import (
     Rival,
     Treatment,
 )
+from adoption_sim.settings.spreads import Range, Spread
+from adoption_sim.settings.values import PERIOD, Bounds
 
 FORMAT = 1  # of scenario files
 NO_POLICY, STANDARD_CARE = "no policy", "standard care"

@@ -8,9 +8,11 @@ from adoption_sim.scenario.groups import Stratum
 from adoption_sim.scenario.treatments import Alternative
 from adoption_sim.settings import limits
 from adoption_sim.settings.actions import HARM_RATE, Action, Change, Registry
-from adoption_sim.settings.fields import SHARE, check_as_binary, check_share_spread, mean_of
+from adoption_sim.settings.fields import check_as_binary, check_share_spread
 from adoption_sim.settings.mistakes import Mistake, within
 from adoption_sim.settings.sections import EVEN_DEGREE, Rival
+from adoption_sim.settings.spreads import mean_of
+from adoption_sim.settings.values import SHARE
 
 SPREADS_OF_A_PRIOR = ("heterogeneity", "prior_sd")
 NEEDED = "has no default with a continuous outcome. Give it on the outcome's scale."

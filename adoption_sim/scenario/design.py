@@ -27,7 +27,7 @@ MOST_TOLD_APART = 30  # of an ensemble's settings; among more, some would matter
 WILLINGNESS = np.linspace(0, 2, 41)  # the acceptability curve's multiples of a success's value
 
 
-class Table:
+class Rows:
     """Values of dotted keys, a row each. `kinds` is equal for rows that can share a batch."""
 
     def __init__(self, scenario: BaseScenario, columns: Mapping[str, Any]) -> None:
@@ -74,7 +74,7 @@ def _are_floats(values: Sequence[Any]) -> bool:
 class Block(Generic[S]):
     cells: np.ndarray  # rows of the design's table
     first: S  # the first run's settings, which have the shape of every run's
-    draws: Table  # see draws.py
+    draws: Rows  # see draws.py
     member_of_draw: np.ndarray
     of_ensemble: Collection[str]  # keys
 
@@ -166,7 +166,7 @@ class Design(Generic[S]):
         skipping: bool = False,
         draws: Draws | None = None,
     ) -> None:
-        self.scenario, self.table = scenario, Table(scenario, columns)
+        self.scenario, self.table = scenario, Rows(scenario, columns)
         self.policies = list(scenario.arms)  # those to run, with no policy first
         self.blocks: list[Block[S]] = []
         self.skipped: list[int] = []
@@ -174,7 +174,7 @@ class Design(Generic[S]):
         # Gives some runs, with these members of the ensemble, doses in place of their uplifts.
         self.doses: Callable[[S, np.ndarray], S] | None = None
         self.notes: list[str] = []  # on the doses
-        self._given, self._draws = draws, dict[Any, tuple[Table, np.ndarray]]()
+        self._given, self._draws = draws, dict[Any, tuple[Rows, np.ndarray]]()
         order = np.argsort(self.table.kinds, kind="stable")
         kinds = np.split(order, np.flatnonzero(np.diff(self.table.kinds[order])) + 1)
         for cells in sorted(kinds, key=lambda cells: cells[0]):
@@ -243,7 +243,7 @@ class Design(Generic[S]):
         alone = not self.skipped and len(block.cells) == len(block.draws) == 1
         return block.first if alone else self._variant(block.draws, cells, rows)
 
-    def _variant(self, draws: Table, cells: np.ndarray, rows: np.ndarray) -> S:
+    def _variant(self, draws: Rows, cells: np.ndarray, rows: np.ndarray) -> S:
         values = self.table.rows(cells.repeat(len(rows)))
         values |= draws.rows(np.tile(rows, len(cells)))
         return self.scenario.variant(values, *VARYING) if values else self.scenario
@@ -266,7 +266,7 @@ class Design(Generic[S]):
         self.blocks.append(block)
         return cells[:0]
 
-    def _draws_of(self, cell: int) -> tuple[Table, np.ndarray]:
+    def _draws_of(self, cell: int) -> tuple[Rows, np.ndarray]:
         """A swept key can take the place of some that would be drawn."""
         scenario, values = self.scenario, self.table.row(cell)
         ensemble, uncertainty = scenario.ensemble, scenario.uncertainty
@@ -276,7 +276,7 @@ class Design(Generic[S]):
         replicates = REPLICATES(values.get("replicates", scenario.replicates)) if uncertainty else 0
         if (kind := (*ensemble, *uncertainty, replicates)) not in self._draws:
             found = self._given or draw(scenario, ensemble, uncertainty, replicates)
-            self._draws[kind] = Table(scenario, found.columns), found.members
+            self._draws[kind] = Rows(scenario, found.columns), found.members
         return self._draws[kind]
 
 

@@ -8,8 +8,9 @@ import numpy as np
 
 from adoption_sim.scenario.base import BaseScenario
 from adoption_sim.scenario.keys import declaration
-from adoption_sim.settings.fields import Range, Setting, Spread
+from adoption_sim.settings.fields import Setting
 from adoption_sim.settings.mistakes import Mistake, within
+from adoption_sim.settings.spreads import Range, Spread
 
 # Runs are pooled, so they must be on one footing.
 CERTAIN = (

@@ -9,7 +9,7 @@ from typing import Any, get_args
 from adoption_sim.errors import suggest
 from adoption_sim.scenario.sweep import OWN_TABLES, VARYING, flat
 from adoption_sim.settings.actions import CHANGEABLE, DOSES, Action, Change, split_change
-from adoption_sim.settings.fields import PARTS, Setting, declared
+from adoption_sim.settings.fields import Setting, declared
 from adoption_sim.settings.mistakes import Mistake
 from adoption_sim.settings.section import SECTIONS, Section, as_table
 from adoption_sim.settings.sections import (
@@ -20,6 +20,7 @@ from adoption_sim.settings.sections import (
     BetaPrior,
     Network,
 )
+from adoption_sim.settings.spreads import PARTS
 from adoption_sim.settings.tables import Panel
 
 # Stating a thing one way replaces the other ways of stating it.

@@ -7,8 +7,8 @@ from typing import Any
 from adoption_sim.scenario.base import BaseScenario
 from adoption_sim.scenario.keys import canonical
 from adoption_sim.scenario.sweep import label
-from adoption_sim.settings.fields import mean_of
 from adoption_sim.settings.sections import Group, Rival
+from adoption_sim.settings.spreads import mean_of
 
 
 def own_value(scenario: BaseScenario, key: str) -> Any:

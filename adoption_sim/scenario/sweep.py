@@ -8,9 +8,10 @@ from numbers import Real
 from typing import Any
 
 from adoption_sim.settings import limits
-from adoption_sim.settings.fields import PARTS, Number, Range, Spread
 from adoption_sim.settings.mistakes import Mistake, within
 from adoption_sim.settings.section import Frozen, Section, flatten
+from adoption_sim.settings.spreads import PARTS, Range, Spread
+from adoption_sim.settings.values import Number
 
 VARYING = ("sweep", "ensemble", "uncertainty")  # these give a run other values
 OWN_TABLES = (*VARYING, "ranges")

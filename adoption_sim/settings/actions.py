@@ -10,21 +10,11 @@ from pydantic import BeforeValidator, PlainValidator
 
 from adoption_sim.errors import suggest
 from adoption_sim.settings import limits
-from adoption_sim.settings.fields import (
-    AMOUNT,
-    PERIOD,
-    SHARE,
-    SHIFT,
-    Bounds,
-    Flag,
-    Name,
-    Setting,
-    choice,
-    declared,
-)
+from adoption_sim.settings.fields import Setting, declared
 from adoption_sim.settings.mistakes import Mistake, fails, within
 from adoption_sim.settings.section import Frozen, Section, flatten
 from adoption_sim.settings.sections import DECLARED, Harm, Rival
+from adoption_sim.settings.values import AMOUNT, PERIOD, SHARE, SHIFT, Bounds, Flag, Name, choice
 
 Credibility = Annotated[float, Setting("credibility", SHARE)]
 HARM_RATE = "treatment.harm.rate"

@@ -6,9 +6,9 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import PlainValidator, model_validator
 
-from adoption_sim.settings.fields import as_date, choice
 from adoption_sim.settings.mistakes import Mistake
 from adoption_sim.settings.section import Section
+from adoption_sim.settings.values import as_date, choice
 
 MONTHS = {"month": 1, "quarter": 3, "year": 12}
 PER_YEAR = {"week": 365.2425 / 7} | {step: 12 / months for step, months in MONTHS.items()}

@@ -10,7 +10,12 @@ from pydantic import InstanceOf, PlainValidator, model_validator
 
 from adoption_sim.settings import limits
 from adoption_sim.settings.calendar import Calendar
-from adoption_sim.settings.fields import (
+from adoption_sim.settings.fields import Setting, declared
+from adoption_sim.settings.mistakes import Mistake
+from adoption_sim.settings.section import SECTIONS, Section
+from adoption_sim.settings.spreads import Spread, mean_of
+from adoption_sim.settings.tables import EdgeList, Panel
+from adoption_sim.settings.values import (
     AMOUNT,
     INNER_SHARE,
     PERIOD,
@@ -21,15 +26,8 @@ from adoption_sim.settings.fields import (
     Bounds,
     Flag,
     Name,
-    Setting,
-    Spread,
     choice,
-    declared,
-    mean_of,
 )
-from adoption_sim.settings.mistakes import Mistake
-from adoption_sim.settings.section import SECTIONS, Section
-from adoption_sim.settings.tables import EdgeList, Panel
 
 Varying = float | Spread
 CASELOAD = Bounds(0, limits.PATIENTS, whole=True)

@@ -11,8 +11,8 @@ from adoption_sim.errors import InputError
 from adoption_sim.scenario import Scenario, Spread
 from adoption_sim.scenario.keys import declaration
 from adoption_sim.scenario.sweep import VARYING
-from adoption_sim.settings.fields import Range
 from adoption_sim.settings.sections import EVEN_DEGREE
+from adoption_sim.settings.spreads import Range
 
 MOST_RANGES = 30
 

@@ -305,7 +305,7 @@ def test_an_uplift_is_solved_once_at_the_files_own_settings(kind, dose, monkeypa
     source = SMALL.with_settings(changes | {"sweep": {"population.prior_strength": [5, 50]}})
     state = DashboardState(source)
     state.choose(policy="hopeless")
-    assert f"The most that this {kind} can do" in state.problem
+    assert f"{kind}.uplift" in state.problem and "The most that this action can do" in state.problem
     state.choose(policy="mild")
     runs = simulate(source.with_settings({"policies": policies[:1]})).runs
     solved = runs[f"policies.mild.{kind}.{dose}"].max()

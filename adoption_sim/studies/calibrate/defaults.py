@@ -13,7 +13,7 @@ from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.keys import canonical, replaces
 from adoption_sim.scenario.treatments import Alternative
 from adoption_sim.settings.actions import Change, Guideline
-from adoption_sim.settings.fields import mean_of
+from adoption_sim.settings.spreads import mean_of
 
 MARGIN = 0.15  # between the effect and the threshold, unless the user states both
 SEEN = 200  # outcomes over the data's span: enough to keep luck from smearing a steep rise

@@ -10,7 +10,7 @@ from adoption_sim.findings import words
 from adoption_sim.scenario import Scenario
 from adoption_sim.scenario.sweep import label
 from adoption_sim.settings.actions import Guideline
-from adoption_sim.settings.fields import mean_of
+from adoption_sim.settings.spreads import mean_of
 from adoption_sim.studies import ranges
 from adoption_sim.studies.calibrate.defaults import net_effect
 from adoption_sim.studies.calibrate.groups import Groups

@@ -10,7 +10,7 @@ from adoption_sim.belief import Belief
 from adoption_sim.engine.population import draw_physicians
 from adoption_sim.errors import InputError, suggest
 from adoption_sim.scenario import Scenario, Spread
-from adoption_sim.settings.fields import Range
+from adoption_sim.settings.spreads import Range
 from adoption_sim.studies.elicit import INTERVAL, extremes
 
 DEMANDS = ("own", "median")

@@ -6,6 +6,7 @@ import numpy as np
 import pandas as pd
 
 from adoption_sim.engine import timeline
+from adoption_sim.engine.truth import draw_effects, reversal_period, truth_of
 from adoption_sim.kernel.numerics.random import replicate_keys
 from adoption_sim.results.tables import Tables
 from adoption_sim.scenario import Scenario
@@ -16,7 +17,7 @@ OF_THE_TRUTH = ("seed", "treatment", "rivals", "events", "policies")  # keys tha
 AT_ONCE = 1_000_000  # replicates × periods
 
 
-class Harm(NamedTuple):
+class Harmfulness(NamedTuple):
     """In one cell under one policy, over the periods that have patients."""
 
     replicates: np.ndarray  # [replicate]: is it harmful in any period?
@@ -25,7 +26,7 @@ class Harm(NamedTuple):
     one_reversal: bool  # do the replicates' settings agree on the date of a reversal?
 
 
-def harm(design: Design[Scenario], cell: int, policy: str, number: int = 0) -> Harm:
+def harmfulness(design: Design[Scenario], cell: int, policy: str, number: int = 0) -> Harmfulness:
     """Of the treatment with this place among the scenario's, once it has been launched."""
     block = design.block_of(cell)
     replicates = range(block.first.replicates)
@@ -38,8 +39,8 @@ def harm(design: Design[Scenario], cell: int, policy: str, number: int = 0) -> H
         for some in (stretch[start : start + step] for start in range(0, len(stretch), step)):
             runs = design.runs(block, np.array([cell]), some if drawn else range(1))
             actions, own = runs.arms[policy], slice(some.start, some.stop)
-            effects = timeline.draw_effects(runs, replicate_keys(runs.seed, some), number)
-            truth = timeline.truth(runs, timeline.schedule(runs, actions), effects, number)
+            effects = draw_effects(runs, replicate_keys(runs.seed, some), number)
+            truth = truth_of(runs, timeline.schedule(runs, actions), effects, number)
             response = (truth.response - truth.harm_weight * truth.extra_harms)[:, periods]
             standard = truth.standard[:, periods]
             differs = (
@@ -49,8 +50,8 @@ def harm(design: Design[Scenario], cell: int, policy: str, number: int = 0) -> H
             worse = np.broadcast_to(worse, (len(some), len(periods)))
             harmful[own], counts = worse.any(axis=1), counts + worse.sum(axis=0)
             ever_better |= bool((differs & ~worse).any())
-            reversals.update(np.nan_to_num(timeline.reversal(runs, actions), nan=-1))
-    return Harm(
+            reversals.update(np.nan_to_num(reversal_period(runs, actions), nan=-1))
+    return Harmfulness(
         harmful, pd.Series(counts / len(replicates), periods), ever_better, len(reversals) == 1
     )
 
