@@ -30,7 +30,7 @@ def _prior(column: str, doc: str, low: float, high: float) -> Any:
             _checked(value, doc, 0, 1, float)
         self._run.columns[column][self.index] = _checked(value, doc, low, high, float)
         self._run.columns["last_prior_threshold"][self.index] = math.nan  # it is out of date
-        self._run.run_one(("believe",), self.index)
+        self._run.run_one("believe", self.index)
 
     return _reading(column, doc).setter(write)
 
@@ -87,7 +87,7 @@ class Physician(mesa.Agent):
 
     def treat(self) -> None:
         """Choose how many patients get the treatment, and see how they fare."""
-        self._run.run_one(("treat", "observe"), self.index)
+        self._run.run_one("treat observe", self.index)
 
     def give(self, patients: int, treatment: str | None = None) -> None:
         """For an override of `treat`: give the first treatment, or the named one, to this many."""
@@ -102,15 +102,15 @@ class Physician(mesa.Agent):
         if patients and run.stepper.period < offered.launch:
             raise ValueError(f"{offered.name!r} is not launched until period {offered.launch}.")
         columns["treated"][i] = float(patients)
-        self._run.run_one(("observe",), self.index)
+        self._run.run_one("observe", self.index)
 
     def learn(self) -> None:
         """Let old evidence fade, and add this period's by Bayes' rule."""
-        self._run.run_one(("learn", "believe"), self.index)
+        self._run.run_one("learn believe", self.index)
 
     def decide(self) -> None:
         """Set `using` by the scenario's rule. `adopted` follows once the period is over."""
-        self._run.run_one(("decide", "choose"), self.index)
+        self._run.run_one("decide choose", self.index)
 
     def add_evidence(
         self, count: float, total: float, treatment: str | None = None, harm: bool = False
@@ -126,7 +126,7 @@ class Physician(mesa.Agent):
         for part, amount in (("count", count), ("total", total)):
             columns[part][self.index] += amount
             columns[f"remembered_own_{part}"][self.index] += amount
-        self._run.run_one(("believe",), self.index)
+        self._run.run_one("believe", self.index)
 
     def remove(self) -> None:
         raise NotImplementedError(
@@ -177,7 +177,7 @@ class Physician(mesa.Agent):
             for column in ("convinced", "heeded_conviction"):
                 self._run.columns_of[number][column][self.index] = 1.0 if value else 0.0
         if self._run.scenario.rivals:
-            self._run.run_one(("choose",), self.index)
+            self._run.run_one("choose", self.index)
 
     @property
     def treated_with(self) -> dict[str, int]:

@@ -3,7 +3,6 @@
 import secrets
 from collections.abc import Callable
 from functools import partial
-from operator import methodcaller
 from typing import Any
 
 import mesa
@@ -111,9 +110,8 @@ class AdoptionModel(mesa.Model):
         return found | (BUILT_IN.keys() & set().union(*map(vars, self.physicians)))
 
     def _one_by_one(self, method: str) -> None:
-        call = methodcaller(method)
         for physician in self.physicians:
-            if call(physician) is not None:
+            if getattr(physician, method)() is not None:
                 raise TypeError(
                     f"{type(physician).__name__}.{method} returned a value, which would be "
                     "ignored. Change the physician instead, as in `self.using = ...`."

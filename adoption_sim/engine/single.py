@@ -22,7 +22,7 @@ class SingleRun(Batch):
         self.binary, self.treating = scenario.treatment.binary, False
         self.has_habit = bool(self.cohort.features["habit"])
         self.caseloads: dict[int, float] = {}  # as seen this period, where changed since
-        self._ready: dict[tuple[str, ...], Callable[[int, int], None]] = {}
+        self._ready: dict[str, Callable[[int, int], None]] = {}
 
     def __getstate__(self) -> dict[str, Any]:
         """Without what points into the arrays, which a copy makes again for its own."""
@@ -39,12 +39,13 @@ class SingleRun(Batch):
         """Each estimand's columns as memoryviews, which are faster than NumPy for one number."""
         return [{name: getattr(c, name)[0].data for name in COLUMNS} for c in self.estimands]
 
-    def run_one(self, steps: tuple[str, ...], physician: int) -> None:
+    def run_one(self, steps: str, physician: int) -> None:
+        """`steps` has names from kernel/period.py, with spaces: text is faster to look up."""
         (self._ready.get(steps) or self._prepare(steps))(physician, self.stepper.period)
 
-    def _prepare(self, steps: tuple[str, ...]) -> Callable[[int, int], None]:
+    def _prepare(self, steps: str) -> Callable[[int, int], None]:
         """With the types and addresses looked up once, rather than on every call."""
-        calls = self.stepper.calls(steps)
+        calls = self.stepper.calls(tuple(steps.split()))
         addresses = np.column_stack([calls["address"], calls["state"]])
         run = loop.run_one.compile((numba.int64, numba.int64[:, ::1], numba.int64, numba.int64))
         return self._ready.setdefault(steps, partial(run, self._handle.address, addresses))
