@@ -1,10 +1,12 @@
 """What the commands share: options, loading a scenario, progress and printed tables."""
 
+import subprocess
+import sys
 import textwrap
 import tomllib
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
@@ -94,7 +96,7 @@ def read_change(text: str) -> tuple[str, Any]:
 
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
-    """Yields a function of (done, total). Says so if Numba has to compile first."""
+    """Yields a function of (done, total). If Numba has to compile first, says so and helps."""
     from numba.core import event
     from rich import progress
 
@@ -107,6 +109,9 @@ def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
                 bar.console.print(
                     "Compiling the simulator. Each part does so on first use, and takes seconds."
                 )
+                command = [sys.executable, "-P", "-m", "adoption_sim.kernel.ahead"]
+                ahead = stack.enter_context(subprocess.Popen(command, stderr=subprocess.DEVNULL))
+                stack.callback(ahead.terminate)
 
         def on_end(self, _: Any) -> None:
             pass
@@ -125,7 +130,11 @@ def progress_bar(label: str) -> Iterator[Callable[[float, int], None]]:
         bar.update(task, completed=done, total=total)
 
     try:
-        with event.install_listener("numba:compile", Announcer()), warnings.catch_warnings():
+        with (
+            ExitStack() as stack,
+            event.install_listener("numba:compile", Announcer()),
+            warnings.catch_warnings(),
+        ):
             # The commands print the notes themselves.
             warnings.simplefilter("ignore", ScenarioWarning)
             yield report

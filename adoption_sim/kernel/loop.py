@@ -84,7 +84,8 @@ def _entry(function: Callable[[Tile], None]) -> Any:
             state.settings[replicate], state.features[0], state,
         ))  # fmt: skip
 
-    load_draw_binomials()
+    if function in (*PERIOD["treat"], *PERIOD["observe"]):
+        load_draw_binomials()
     entry.__qualname__ = function.__name__  # for a cache file of its own
     return cached(entry, partial(numba.cfunc, numba.void(*[numba.int64] * 5)))
 

@@ -45,3 +45,13 @@ def test_with_nowhere_to_keep_a_cache_the_kernel_runs_uncached(copy):
     uncached = run(copy, **nowhere)
     blocked.unlink()
     assert uncached == run(copy)
+
+
+def test_what_is_compiled_ahead_serves_another_process(tmp_path):
+    env = os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    subprocess.run([sys.executable, "-m", "adoption_sim.kernel.ahead"], env=env, check=True)
+    script = (
+        "from adoption_sim.kernel import ahead, loop\n"
+        "print(*{loop._entry(function).cache_hits for function in ahead.USUAL})"
+    )
+    assert subprocess.check_output([sys.executable, "-c", script], env=env).split() == [b"1"]
