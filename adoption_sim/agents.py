@@ -29,7 +29,8 @@ def _prior(column: str, doc: str, low: float, high: float) -> Any:
         if column == "prior_mean" and self._run.binary:
             _checked(value, doc, 0, 1, float)
         self._run.columns[column][self.index] = _checked(value, doc, low, high, float)
-        self._run.columns["last_prior_threshold"][self.index] = math.nan  # it is out of date
+        if kept := self._run.columns.get("last_prior_threshold"):
+            kept[self.index] = math.nan  # it is out of date
         self._run.run_one("believe", self.index)
 
     return _reading(column, doc).setter(write)
@@ -125,7 +126,8 @@ class Physician(mesa.Agent):
         columns = run.columns_of[run.estimands.index(run.harms[number]) if harm else number]
         for part, amount in (("count", count), ("total", total)):
             columns[part][self.index] += amount
-            columns[f"remembered_own_{part}"][self.index] += amount
+            if remembered := columns.get(f"remembered_own_{part}"):
+                remembered[self.index] += amount
         self._run.run_one("believe", self.index)
 
     def remove(self) -> None:

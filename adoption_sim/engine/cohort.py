@@ -38,8 +38,8 @@ class Cohort:
         self.adopted_at[...] = np.inf
         if not self.features["mean_rule"]:
             self.last_bar[...] = np.nan
-        if self.features["familiarity"]:
-            self.last_prior_threshold[...] = np.nan
+            if self.features["familiarity"]:
+                self.last_prior_threshold[...] = np.nan
 
     def __getattr__(self, name: str) -> np.ndarray:
         if name not in COLUMNS:
@@ -52,6 +52,13 @@ class Cohort:
             getattr(self, name)[...] = value
         else:
             super().__setattr__(name, value)
+
+    @property
+    def columns(self) -> list[str]:
+        """The names of those that its features need."""
+        return [
+            n for n, (block, place) in COLUMNS.items() if place < len(getattr(self.state, block))
+        ]
 
     @property
     def period(self) -> int:

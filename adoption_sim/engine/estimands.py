@@ -33,13 +33,13 @@ def blank_states(
         whole = state.blank_state(
             drawn.keys, scenario.periods, ties, features, 0 if harm else len(scenario.group_names),
             0 if states else traced, sliced, (harm or scenario.treatments[number]).delay,
+            states[0].physician if states else None, states[number].use if harm else None,
         )._replace(familiarity=familiarity)  # fmt: skip
         if states:
-            whole = whole._replace(physician=states[0].physician, group=states[0].group)
+            whole = whole._replace(group=states[0].group)
         elif drawn.group is not None:
             whole.group[:] = drawn.group.reshape(-1)
         if harm:
-            whole = whole._replace(use=states[number].use)
             settings |= {"harm_weight": harm.weight, "centre": harm.standard}
         for name, value in settings.items():
             whole.settings[name][:, None] = value

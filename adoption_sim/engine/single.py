@@ -9,7 +9,6 @@ import numba
 import numpy as np
 
 from adoption_sim.engine.batch import Batch
-from adoption_sim.engine.cohort import COLUMNS
 from adoption_sim.kernel import loop, state
 from adoption_sim.scenario import Action, Scenario
 
@@ -37,7 +36,7 @@ class SingleRun(Batch):
     @cached_property
     def columns_of(self) -> list[dict[str, Any]]:
         """Each estimand's columns as memoryviews, which are faster than NumPy for one number."""
-        return [{name: getattr(c, name)[0].data for name in COLUMNS} for c in self.estimands]
+        return [{name: getattr(c, name)[0].data for name in c.columns} for c in self.estimands]
 
     def run_one(self, steps: str, physician: int) -> None:
         """`steps` has names from kernel/period.py, with spaces: text is faster to look up."""

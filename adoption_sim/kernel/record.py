@@ -72,7 +72,7 @@ def _sum_beliefs(tile: Tile, start: int, length: int) -> tuple[float, float]:
     Folding the physicians eight deep first lets vectors do most of the work.
     """
     beliefs, scratch, centre = tile.belief.belief_mean, tile.scratch, tile.settings.centre
-    eighth = length // 8
+    eighth = length // 8 if length >= 16 else 0
     for i in each(0, eighth):
         total = squares = 0.0
         for layer in range(8):

@@ -25,7 +25,7 @@ class PhysicianColumns(NamedTuple):
     patients: Column
     confidence: Column
     habit: Column
-    # With rivals, what one treatment's turn at a step leaves for the next one's.
+    # Only with rivals: what one treatment's turn at a step leaves for the next one's.
     choice: Column  # the number of the best treatment so far, or -1
     best_score: Column
     untreated: Column  # own patients who have been given none yet
@@ -44,17 +44,18 @@ class UseColumns(NamedTuple):
     colleagues_using: Column  # the share of them who used it last period
     harm_allowance: Column  # what the belief about its harm adds to the threshold
     convinced: Column
-    margin: Column  # with rivals, the mean belief less the threshold
-    heeded_conviction: Column  # with habit, these lag behind `convinced`, `mandate` and `margin`
+    heeded_conviction: Column  # with habit, these two lag behind `convinced` and `mandate`
     heeded_mandate: Column
-    heeded_margin: Column
-    chosen: Column  # with rivals, these two take the place of the conviction and the mandate
-    banned: Column
-    share_tried: Column
     using: Column
     tried: Column
     has_seen: Column
     adopted_at: Column  # infinite until then
+    # Only with rivals.
+    margin: Column  # the mean belief less the threshold
+    heeded_margin: Column
+    chosen: Column  # these two take the place of the conviction and the mandate
+    banned: Column
+    share_tried: Column
 
 
 class BeliefColumns(NamedTuple):
@@ -77,7 +78,16 @@ class BeliefColumns(NamedTuple):
     total: Column
     familiarity: Column
     belief_mean: Column
-    # With memory, the same by source, and the evidence that is waiting out the lag.
+    # For the exceedance rule: answers that are slow to compute, each kept with its question.
+    last_bar: Column
+    last_bar_score: Column
+    last_prior_threshold: Column
+    last_prior_exceedance: Column
+    last_alpha: Column
+    last_beta: Column
+    last_threshold: Column
+    last_exceedance: Column
+    # Only with memory: `count` and `total` by source, and the evidence that is waiting out the lag.
     remembered_own_count: Column
     remembered_own_total: Column
     remembered_peers_count: Column
@@ -90,15 +100,6 @@ class BeliefColumns(NamedTuple):
     waiting_peers_total: Column
     waiting_published_count: Column
     waiting_published_total: Column
-    # Answers that are slow to compute, each kept with its question.
-    last_bar: Column
-    last_bar_score: Column
-    last_prior_threshold: Column
-    last_prior_exceedance: Column
-    last_alpha: Column
-    last_beta: Column
-    last_threshold: Column
-    last_exceedance: Column
 
 
 class ScratchColumns(NamedTuple):
@@ -231,8 +232,15 @@ def blank_state(
     traced: int = 0,
     by_segment: bool = False,
     delay: int = 0,
+    physician: np.ndarray | None = None,
+    use: np.ndarray | None = None,
 ) -> State:
-    """For keys [replicate, physician]. `by_segment` keeps each segment's totals apart."""
+    """For keys [replicate, physician]. `by_segment` keeps each segment's totals apart.
+
+    `physician` and `use` are another estimand's, to be shared.
+    """
+    rivals = features["rivals"][0]
+    unused = "last_bar" if features["mean_rule"][0] else "remembered_own_count"
     (replicates, size), network = keys.shape, features["network"][0]
     segments = -(-size // TILE)
     rows = np.arange(replicates * segments) // (1 if by_segment else segments)
@@ -246,9 +254,11 @@ def blank_state(
         trace=np.zeros((len(TRACE), min(traced, size), periods + 1)),
     )
     return State(
-        physician=_block(PhysicianColumns, keys.size),
-        use=_block(UseColumns, keys.size),
-        belief=_block(BeliefColumns, keys.size),
+        physician=_block(PhysicianColumns, keys.size, None if rivals else "choice")
+        if physician is None
+        else physician,
+        use=_block(UseColumns, keys.size, None if rivals else "margin") if use is None else use,
+        belief=_block(BeliefColumns, keys.size, None if features["memory"][0] else unused),
         pending=np.zeros((min(delay, periods), 2, keys.size)),
         keys=keys.reshape(-1),
         group=np.zeros(keys.size if groups else 0, np.int64),
@@ -265,11 +275,15 @@ def blank_state(
     )
 
 
-def _block(names: Any, physicians: int) -> np.ndarray:
-    """Zeros, with columns that start on a cache line and do not compete for the same cache sets."""
+def _block(names: Any, physicians: int, before: str | None = None) -> np.ndarray:
+    """Zeros for the columns `before` that one, or for all.
+
+    Each starts on a cache line, and they do not compete for the same cache sets.
+    """
+    count = names._fields.index(before) if before else len(names._fields)
     width = -(-physicians // 8) * 8
     if physicians > 4 * TILE:
         width += (TILE + 8 - width) % 512
-    raw = np.zeros(len(names._fields) * width + 8)
+    raw = np.zeros(count * width + 8)
     start = -raw.ctypes.data % 64 // 8
     return raw[start : start - 8].reshape(-1, width)
