@@ -19,7 +19,7 @@ MOST_BELIEFS = 30_000_000  # physicians × periods × estimands, since every bel
 FOLLOWED = 2_000  # physicians who are drawn, and can be picked
 HISTORY = (
     *("count", "total", "weight_on_posterior", "effective_threshold", "confidence"),
-    *("convinced", "mandate", "trial_share", "harm_allowance", "margin"),
+    *("convinced", "mandate", "trial_share", "harm_allowance"),
 )
 
 
@@ -48,7 +48,8 @@ class Estimand:
         self.prior_strengths = cohort.prior_strength[0].copy()
         rows, size = scenario.periods + 1, scenario.population.size
         self.beliefs, self.using = np.empty((rows, size), np.float32), np.empty((rows, size), bool)
-        self.history = {name: np.empty((rows, len(followed))) for name in HISTORY}
+        kept = (*HISTORY, "margin") if scenario.rivals else HISTORY
+        self.history = {name: np.empty((rows, len(followed))) for name in kept}
         self.using_share, self.adopted_share = np.empty((2, rows))
         # The lowest, the mean and the highest. A harm is measured against standard care's.
         self.thresholds = np.empty((rows, 3))
