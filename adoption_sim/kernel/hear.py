@@ -6,7 +6,7 @@ costs one subtraction. Small enough counts travel packed in one integer, with th
 
 import numpy as np
 
-from adoption_sim.kernel.numerics.jit import as_float, compiled, each, inlined
+from adoption_sim.kernel.numerics.jit import as_float, as_int, compiled, each, inlined
 from adoption_sim.kernel.observe import first_hand
 from adoption_sim.kernel.state import TILE, Tile
 
@@ -19,48 +19,33 @@ def fits_packed(colleagues: int, patients: float) -> bool:
 
 
 @inlined
-def tell_colleagues(tile: Tile) -> None:
-    (counts, totals), using, told = first_hand(tile), tile.use.using, tile.state.told
+def _places(tile: Tile) -> tuple[int, int, int]:
+    """How many replicates the tile has part of, how long each part is, and where its first
+    physician is in `told`. There each replicate's running totals start with a zero of their own."""
     length = min(tile.features.replicate_size, tile.size)
-    for segment in range(tile.size // length):
-        # Each replicate's running totals start with a zero of their own.
-        first, shift = segment * length, tile.start + tile.replicate + segment + 1
-        if tile.features.packed:
-            words, word = told[0, shift:].view(U), told[0].view(U)[shift + first - 1]
-            for i in each(first, first + length):
-                # The total may wrap round, which the difference between two of them undoes.
-                word += U(np.int64(counts[i] + FIELD * totals[i])) + (U(using[i] > 0) << U(48))
-                words[i] = word
-        else:
-            for row, column in enumerate((counts, totals, using)):
-                sums, running = told[row, shift:], told[row, shift + first - 1]
-                for i in each(first, first + length):
-                    sums[i] = running = running + column[i]
+    return tile.size // length, length, tile.start + tile.replicate + 1
+
+
+@inlined
+def tell_colleagues(tile: Tile) -> None:
+    (counts, totals), told, (parts, length, place) = (
+        first_hand(tile),
+        tile.state.told,
+        _places(tile),
+    )
+    for part in range(parts):
+        for row, column in enumerate((counts, totals, tile.use.using)):
+            sums, running = told[row, place + part :], told[row, place + part + part * length - 1]
+            for i in each(part * length, (part + 1) * length):
+                sums[i] = running = running + column[i]
 
 
 @inlined
 def hear_colleagues(tile: Tile) -> None:
     """Sum colleagues' counts and totals and, for conformity, the share of them who use it."""
-    ties, told, belief, using = (
-        tile.state.ties,
-        tile.state.told,
-        tile.belief,
-        tile.use.colleagues_using,
-    )
+    ties, told, belief = tile.state.ties, tile.state.told, tile.belief
     first_run, colleagues = ties.first_run[tile.start :], ties.colleagues[tile.start :]
     runs, conforms = ties.runs, tile.settings.conformity != 0
-    if tile.features.packed:
-        heard = tile.state.heard
-        _add_up_runs(tile, heard[: TILE + 1], heard[TILE + 1 :])
-        for i in each(0, tile.size):
-            word = heard[i + U(1)] - heard[i]
-            belief.colleagues_count[i] = as_float(np.int64(word & U(FIELD - 1)))
-            belief.colleagues_total[i] = as_float(np.int64(word >> U(24) & U(FIELD - 1)))
-        for i in each(0, tile.size if conforms else 0):
-            using[i] = as_float(np.int64((heard[i + U(1)] - heard[i]) >> U(48))) / max(
-                colleagues[i], 1
-            )
-        return
     for i in each(0, tile.size):
         count = total = users = 0.0
         for run in each(first_run[i], first_run[i + U(1)]):
@@ -71,7 +56,45 @@ def hear_colleagues(tile: Tile) -> None:
                 users += told[2, stop] - told[2, start]
         belief.colleagues_count[i], belief.colleagues_total[i] = count, total
         if conforms:
-            using[i] = users / max(colleagues[i], 1)
+            tile.use.colleagues_using[i] = users / max(colleagues[i], 1)
+
+
+@inlined
+def pack(tile: Tile) -> None:
+    """Apart from telling, which takes the tiles in order, so that threads can share this."""
+    (counts, totals), words = first_hand(tile), tile.state.told[3, tile.start :].view(U)
+    for i in each(0, tile.size):
+        user = U(as_int(tile.use.using[i])) << U(48)
+        words[i] = U(as_int(counts[i] + FIELD * totals[i])) + user
+
+
+@inlined
+def tell_packed(tile: Tile) -> None:
+    told, (parts, length, place) = tile.state.told, _places(tile)
+    words = told[3, tile.start :].view(U)
+    for part in range(parts):
+        sums = told[0, place + part :].view(U)
+        running = told[0].view(U)[place + part + part * length - 1]
+        for i in each(part * length, (part + 1) * length):
+            # The total may wrap round, which the difference between two of them undoes.
+            sums[i] = running = running + words[i]
+
+
+@inlined
+def hear_packed(tile: Tile) -> None:
+    belief, heard, colleagues = (
+        tile.belief,
+        tile.state.heard,
+        tile.state.ties.colleagues[tile.start :],
+    )
+    _add_up_runs(tile, heard[: TILE + 1], heard[TILE + 1 :])
+    for i in each(0, tile.size):
+        word = heard[i + U(1)] - heard[i]
+        belief.colleagues_count[i] = as_float(np.int64(word & U(FIELD - 1)))
+        belief.colleagues_total[i] = as_float(np.int64(word >> U(24) & U(FIELD - 1)))
+    for i in each(0, tile.size if tile.settings.conformity else 0):
+        users = as_float(np.int64((heard[i + U(1)] - heard[i]) >> U(48)))
+        tile.use.colleagues_using[i] = users / max(colleagues[i], 1)
 
 
 @inlined

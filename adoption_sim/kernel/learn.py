@@ -14,10 +14,13 @@ def add_evidence(tile: Tile) -> None:
         (b.count, own_count, b.colleagues_count, b.published_count),
         (b.total, own_total, b.colleagues_total, b.published_total),
     ):
-        if tile.features.network or tile.features.published:
+        if tile.features.published:
             for i in each(0, tile.size):
                 known[i] += own[i] + weight * colleagues[i] + published[i]
                 published[i] = 0
+        elif tile.features.network:
+            for i in each(0, tile.size):
+                known[i] += own[i] + weight * colleagues[i]
         else:
             for i in each(0, tile.size):
                 known[i] += own[i]

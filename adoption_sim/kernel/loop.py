@@ -31,9 +31,9 @@ from adoption_sim.kernel.state import (
 )
 
 # A function that reads other physicians' columns waits until all of them have got that far.
-WAITS = {hear.hear_colleagues}
+WAITS = {hear.hear_colleagues, hear.hear_packed}
 # A function that adds to shared sums must take the tiles one at a time, in order.
-IN_ORDER = {hear.tell_colleagues, *PERIOD["record"]} - {
+IN_ORDER = {hear.tell_colleagues, hear.tell_packed, *PERIOD["record"]} - {
     record.count_physicians,
     record.sum_harm_beliefs,
 }

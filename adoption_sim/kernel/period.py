@@ -29,8 +29,11 @@ PERIOD = {
     },
     "hear": {
         observe.wait_for_outcomes: ["delay"],
-        hear.tell_colleagues: ["network"],
-        hear.hear_colleagues: ["network"],
+        hear.tell_colleagues: ["network", "not packed"],
+        hear.hear_colleagues: ["network", "not packed"],
+        hear.pack: ["network", "packed"],
+        hear.tell_packed: ["network", "packed"],
+        hear.hear_packed: ["network", "packed"],
     },
     "learn": {
         learn.add_evidence: ["not memory"],

@@ -189,7 +189,7 @@ class State(NamedTuple):
     features: np.ndarray  # [1] of FEATURES
     familiarity: np.ndarray  # [row, (remembered patients, χ)]
     ties: Ties
-    told: np.ndarray  # [(count, total, users), physician]: running totals; see hear.py
+    told: np.ndarray  # [(running count, total, users; packed word), physician]: see hear.py
     records: Records
     scratch: np.ndarray  # [ScratchColumns, TILE]. Each thread has its own of these four.
     screen: np.ndarray  # [ScreenColumns, TILE]
@@ -266,7 +266,7 @@ def blank_state(
         features=features,
         familiarity=np.zeros((0, 2)),
         ties=ties,
-        told=np.zeros((3, keys.size + replicates if network else 0)),
+        told=np.zeros((4, keys.size + replicates if network else 0)),
         records=records,
         scratch=np.zeros((0, 0)),
         screen=np.zeros((0, 0), np.float32),
