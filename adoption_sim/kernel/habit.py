@@ -1,6 +1,6 @@
 """Habit: in each period a physician may carry on as before, whatever they believe or are told."""
 
-from adoption_sim.kernel.numerics.jit import each, inlined
+from adoption_sim.kernel.numerics.jit import each, flag, inlined
 from adoption_sim.kernel.numerics.random import branch, mix, stream_id, uniform
 from adoption_sim.kernel.state import Column, Tile
 
@@ -9,17 +9,17 @@ CARRIES_ON = stream_id("habit")
 
 @inlined
 def heed_mandates(tile: Tile) -> None:
-    _catch_up(tile, tile.use.heeded_mandate, tile.use.mandate)
+    _catch_up(tile, tile.use.heeded_mandate, tile.use.mandate, tile.features.treatment == 0)
 
 
 @inlined
 def heed_conviction(tile: Tile) -> None:
-    _catch_up(tile, tile.use.heeded_conviction, tile.use.convinced)
+    _catch_up(tile, tile.use.heeded_conviction, tile.use.convinced, tile.features.treatment == 0)
 
 
 @inlined
 def heed_margin(tile: Tile) -> None:
-    _catch_up(tile, tile.use.heeded_margin, tile.use.margin)
+    _catch_up(tile, tile.use.heeded_margin, tile.use.margin, False)
 
 
 @inlined
@@ -38,10 +38,11 @@ def heeded(tile: Tile) -> tuple[Column, Column]:
 
 
 @inlined
-def _catch_up(tile: Tile, lagging: Column, now: Column) -> None:
+def _catch_up(tile: Tile, lagging: Column, now: Column, draws: bool) -> None:
     """With probability 1 − habit, on one draw for all treatments. Period 0 has no habit."""
-    salt, applies = branch(CARRIES_ON, tile.period), tile.period > 0
+    own, salt, applies = tile.physician, branch(CARRIES_ON, tile.period), tile.period > 0
+    for i in each(0, tile.size if draws else 0):
+        own.carries_on[i] = flag(applies & (uniform(mix(tile.keys[i] + salt)) < own.habit[i]))
     for i in each(0, tile.size):
-        carries_on = applies & (uniform(mix(tile.keys[i] + salt)) < tile.physician.habit[i])
         before, after = lagging[i], now[i]
-        lagging[i] = (before if carries_on else after) + 0.0  # a plain store, not a masked one
+        lagging[i] = (before if own.carries_on[i] else after) + 0.0  # a plain store, not masked

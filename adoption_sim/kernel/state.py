@@ -25,6 +25,7 @@ class PhysicianColumns(NamedTuple):
     patients: Column
     confidence: Column
     habit: Column
+    carries_on: Column  # habit holds them this period
     # Only with rivals: what one treatment's turn at a step leaves for the next one's.
     choice: Column  # the number of the best treatment so far, or -1
     best_score: Column

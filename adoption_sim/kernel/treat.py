@@ -53,19 +53,21 @@ def add_up_shares_tried(tile: Tile) -> None:
 def try_on_untreated(tile: Tile) -> None:
     """Binomial(untreated, this share / what is left of max(1, the sum of the shares))."""
     own, use, chances = tile.physician, tile.use, tile.scratch.share_treated
-    least, by_chance = flag(tile.features.treatment == 0), 0
+    least, needed, by_chance = flag(tile.features.treatment == 0), tile.scratch.admitted, 0
     for i in each(0, tile.size):
         left, share = max(own.share_left[i], least), use.share_tried[i]
         chance = share / max(left, 1e-300)
         drawn = (chance > 0) & (chance < 1 - 1e-12)
-        chances[i] = chance if drawn else 0.0
+        # Those who need no draw get the usual chance, since drawing is faster if all share one.
+        usual = use.trial_share[i]
+        chances[i], needed[i] = chance if drawn else usual if usual < 0.99 else 0.0, flag(drawn)
         use.treated[i] = own.untreated[i] * flag((chance > 0) & ~drawn)
         own.share_left[i] = left - share
         by_chance += drawn
     if by_chance:
         binomials(tile, WHO_IS_TREATED, own.untreated, chances, tile.scratch.tried_on, 0)
         for i in each(0, tile.size):
-            use.treated[i] += tile.scratch.tried_on[i]
+            use.treated[i] += needed[i] * tile.scratch.tried_on[i]
     for i in each(0, tile.size):
         own.untreated[i] -= use.treated[i]
 
