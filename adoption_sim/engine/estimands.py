@@ -15,16 +15,17 @@ from adoption_sim.scenario import Scenario
 def blank_states(
     scenario: Scenario, run_keys: np.ndarray, drawn: Physicians, sliced: bool, traced: int
 ) -> tuple[list[state.State], bool]:
-    """And whether the runs' settings are the same.
+    """The states, and whether all the runs have the same settings.
 
     A slice keeps each tile's totals apart, to be added in order with the other slices'.
     """
     ties, alike, states = build_ties(scenario, run_keys), True, list[state.State]()
     familiarity = np.array(scenario.memory.familiarity).reshape(-1, 2)
+    shared = _settings(scenario)
     benefits = [(number, None) for number in range(len(scenario.treatments))]
     harms = [(number, each.harm) for number, each in enumerate(scenario.treatments) if each.harm]
     for number, harm in (*benefits, *harms):
-        features, settings = np.zeros(1, state.FEATURES), _settings(scenario)
+        features, settings = np.zeros(1, state.FEATURES), dict(shared)
         own = _features(scenario, number, bool(harm), drawn.keys.shape[1])
         if not states:
             own |= {"practices": scenario.network.kind == "practices", "traced": traced > 0}

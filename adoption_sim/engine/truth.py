@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from adoption_sim.engine.timeline import Scheduled, schedule
+from adoption_sim.kernel.formulas import harm_allowance
 from adoption_sim.scenario import Action, Scenario, Spread
 from adoption_sim.scenario.draws import sample
 from adoption_sim.settings.actions import HARM_RATE, Change
@@ -99,7 +100,7 @@ def reversal_period(scenario: Scenario, actions: Iterable[Action]) -> np.ndarray
     course = truth_of(scenario, schedule(scenario, actions), mean)
     lead = course.effect - course.standard
     if harm := course.harm:
-        allowance = course.harm_weight * (harm.effect - harm.standard)
+        allowance = harm_allowance(course.harm_weight, harm.effect, harm.standard)
         lead = np.where(np.isclose(lead, allowance, rtol=1e-9, atol=0), 0, lead - allowance)
     better, worse = lead > 0, lead < 0
     stops = np.diff(better, prepend=better[:, :1]) & ~better

@@ -5,6 +5,7 @@ import numpy as np
 from adoption_sim.engine.task import Task, TaskResult
 from adoption_sim.kernel import state
 from adoption_sim.kernel.fold import fold
+from adoption_sim.results.measures import treated_share
 from adoption_sim.scenario import Scenario
 
 BAND = (0.05, 0.95)
@@ -56,8 +57,7 @@ class Curves:
             name: counts[..., place] / (self.replicates * self.sizes[:, None])
             for name, place in (BANDED | {"tried": state.N_TRIED}).items()
         }
-        patients = np.maximum(counts[..., state.N_PATIENTS], 1)
-        return found | {"treated_share": counts[..., state.N_TREATED] / patients}
+        return found | {"treated_share": treated_share(counts)}
 
     def bands(self) -> dict[str, np.ndarray]:
         """Percentiles by linear interpolation, as in NumPy and R, for [cell, series, period]."""

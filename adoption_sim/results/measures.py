@@ -40,11 +40,12 @@ def times(adopted: np.ndarray, size: int) -> dict[str, np.ndarray]:
 
 def halvings(counts: np.ndarray, reversal: np.ndarray) -> dict[str, np.ndarray]:
     """From the kernel's counts, as [row, period, COUNTS]."""
-    curves = counts[..., N_USING], _treated_share(counts)
+    curves = counts[..., N_USING], treated_share(counts)
     return {name: halving_time(c, reversal) for name, c in zip(HALVINGS, curves, strict=True)}
 
 
-def _treated_share(counts: np.ndarray) -> np.ndarray:
+def treated_share(counts: np.ndarray) -> np.ndarray:
+    """From the kernel's counts, along the last axis. It is 0 where there are no patients."""
     return counts[..., N_TREATED] / np.maximum(counts[..., N_PATIENTS], 1)
 
 
@@ -77,7 +78,7 @@ def measure(task: Task, result: TaskResult) -> dict[str, np.ndarray]:
         "adopted_end": adopted[:, -1] / size,
         "using_end": last[:, N_USING] / size,
         "tried_end": last[:, N_TRIED] / size,
-        "treated_share_end": _treated_share(last),
+        "treated_share_end": treated_share(last),
         "t50_reached": ~np.isnan(found["t50"]),
         # Everyone counts for each period that they have still not adopted, up to the horizon.
         "restricted_mean_time": scenario.periods - adopted[:, :-1].sum(axis=1) / size,

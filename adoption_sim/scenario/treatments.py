@@ -42,7 +42,7 @@ def alternatives(
 
 
 def _rival(first: Alternative, rival: Rival) -> Alternative:
-    if rival.exposure is not None:  # which may be a default that follows from its trial_share
+    if rival.exposure is not None:  # count it as stated, even if its trial_share implied it
         rival = rival.model_copy(update={"exposure": rival.exposure})
     key, stated = f"rivals.{rival.name}", rival.stated()
     own = stated.keys() - {"heterogeneity"} | (IN_PLACE_OF["prior"] if rival.prior else set())
